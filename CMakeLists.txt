@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.21)
+project(facekit LANGUAGES CXX)
+
+option(FACEKIT_PYTHON "Build the Python extension" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Without fused multiply-adds, every SIMD level rounds alike.
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+
+find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+
+add_library(facekit STATIC
+  csrc/simd/levels.cpp
+  csrc/image/resample.cpp
+  csrc/model/model_file.cpp
+  csrc/detect/dense_detector.cpp
+  csrc/detect/dense_network.cpp
+  csrc/detect/grouping.cpp
+  csrc/detect/pyramid.cpp
+  csrc/detect/yunet_detector.cpp
+  csrc/attributes/attribute_model.cpp
+  csrc/pipeline/analyzer.cpp
+)
+add_library(facekit::facekit ALIAS facekit)
+target_compile_features(facekit PUBLIC cxx_std_20)
+target_include_directories(facekit PUBLIC csrc/include PRIVATE csrc)
+target_include_directories(facekit SYSTEM PRIVATE ${NLOHMANN_JSON_INCLUDE_DIR})
+
+# Compiles every kernel with the given flags, into the namespace of that level.
+function(add_simd_level level)
+  add_library(facekit_${level} OBJECT
+    csrc/image/resample_kernel.cpp
+    csrc/detect/convolve_kernel.cpp
+  )
+  target_include_directories(facekit_${level} PRIVATE csrc csrc/include)
+  target_compile_definitions(facekit_${level} PRIVATE FACEKIT_LEVEL=${level})
+  target_compile_options(facekit_${level} PRIVATE ${ARGN})
+  target_sources(facekit PRIVATE $<TARGET_OBJECTS:facekit_${level}>)
+endfunction()
+
+add_simd_level(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_definitions(FACEKIT_X86_LEVELS)
+  add_simd_level(avx2 -mavx2)
+  add_simd_level(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+endif()
+
+if(FACEKIT_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_core NO_EXTRAS csrc/python/module.cpp)
+  target_include_directories(_core PRIVATE csrc)
+  target_link_libraries(_core PRIVATE facekit)
+  install(TARGETS _core LIBRARY DESTINATION facekit)
+endif()

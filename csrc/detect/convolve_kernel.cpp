@@ -1,0 +1,160 @@
+// Direct int8 convolution. Maps are (row, column, channel) bytes with a zero border, so each row
+// of a window is one run of bytes and nothing is copied or bounds-checked. Weights are grouped
+// four inputs to a lane, one output channel a lane: a step broadcasts four bytes of each of
+// several windows against a few weight vectors, and all the sums stay in registers. A tile's
+// windows run on over the ends of rows, so narrow maps waste nothing.
+#include "detect/convolve_kernel.hpp"
+
+#include "simd/vector.hpp"
+
+namespace facekit::FACEKIT_LEVEL {
+namespace {
+
+// Walks the output in row order, and stays on the last pixel once there.
+class Cursor {
+ public:
+  explicit Cursor(const Convolution& c) : c_(c) {}
+
+  FACEKIT_INLINE const std::uint8_t* window() const {
+    return window_row_ + (x_ >> c_.repeat_shift) * c_.stride * c_.input_channels;
+  }
+  FACEKIT_INLINE std::ptrdiff_t output_offset() const { return output_row_ + x_ * c_.channels; }
+
+  FACEKIT_INLINE void advance() {
+    if (x_ + 1 < c_.width) [[likely]] {
+      ++x_;
+    } else if (y_ + 1 < c_.height) {
+      x_ = 0;
+      ++y_;
+      window_row_ = c_.input + (y_ >> c_.repeat_shift) * c_.stride * c_.input_row_bytes;
+      output_row_ += c_.output_row_values;
+    }
+  }
+
+ private:
+  const Convolution& c_;
+  std::ptrdiff_t x_ = 0;
+  std::ptrdiff_t y_ = 0;
+  const std::uint8_t* window_row_ = c_.input;
+  std::ptrdiff_t output_row_ = 0;
+};
+
+// Where each four bytes of a window lie. A table makes the sum one flat loop; given a loop for
+// rows around one for columns, GCC keeps the sums in memory and runs three times as slowly.
+struct WindowLayout {
+  explicit WindowLayout(const Convolution& c) {
+    for (int row = 0; row < c.size; ++row) {
+      for (int at = 0; at < c.size * c.input_channels; at += 4) {
+        *end++ = static_cast<std::int32_t>(row * c.input_row_bytes + at);
+      }
+    }
+  }
+
+  std::int32_t offsets[kLargestSize * kLargestSize * kMostChannels / 4];
+  std::int32_t* end = offsets;
+};
+
+FACEKIT_INLINE F32 to_float(I32 values) { return __builtin_convertvector(values, F32); }
+
+// Adding 1.5 * 2^23 leaves the nearest integer in a float's low bits, at every level alike.
+FACEKIT_INLINE I32 rounded(F32 values) { return I32(U32(values + 0x1.8p23f) - 0x4b400000); }
+
+// The sums of kPixels windows for kVectors * kLanes output channels, from `channel` on.
+// Not inlined, so that the loop has all the registers to itself.
+template <int kVectors, int kPixels>
+__attribute__((noinline)) void sum_tile(const Convolution& c, const WindowLayout& window,
+                                        const std::uint8_t* const* windows, int channel,
+                                        I32 (&tile)[kPixels][kVectors]) {
+  I32 sums[kPixels][kVectors];
+  FACEKIT_UNROLL
+  for (int p = 0; p < kPixels; ++p) {
+    FACEKIT_UNROLL
+    for (int v = 0; v < kVectors; ++v) sums[p][v] = load<I32>(c.bias + channel + v * kLanes);
+  }
+
+  const std::int8_t* weights = c.weights + 4 * channel;
+  const std::int32_t* quad = window.offsets;
+  do {
+    const std::ptrdiff_t at = *quad;
+    U8 quads[kVectors];
+    FACEKIT_UNROLL
+    for (int v = 0; v < kVectors; ++v) quads[v] = load<U8>(weights + v * kVectorBytes);
+    FACEKIT_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      const U8 inputs = broadcast_quad(windows[p] + at);
+      FACEKIT_UNROLL
+      for (int v = 0; v < kVectors; ++v) sums[p][v] = add_dot4(sums[p][v], inputs, quads[v]);
+    }
+    weights += 4 * c.channels;
+  } while (++quad != window.end);
+
+  FACEKIT_UNROLL
+  for (int p = 0; p < kPixels; ++p) {
+    FACEKIT_UNROLL
+    for (int v = 0; v < kVectors; ++v) tile[p][v] = sums[p][v];
+  }
+}
+
+template <int kVectors, int kPixels>
+FACEKIT_INLINE void finish_tile(const Convolution& c, const std::ptrdiff_t* offsets, int channel,
+                                const I32 (&tile)[kPixels][kVectors]) {
+  const auto for_each_value = [&](auto write) __attribute__((always_inline)) {
+    FACEKIT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const int first = channel + v * kLanes;
+      const F32 scale = load<F32>(c.scale + first);
+      FACEKIT_UNROLL
+      for (int p = 0; p < kPixels; ++p)
+        write(to_float(tile[p][v]) * scale, offsets[p] + first, first);
+    }
+  };
+  if (c.real_output) {
+    for_each_value([&](F32 value, std::ptrdiff_t to, int) { store(c.real_output + to, value); });
+  } else if (c.skip) {
+    for_each_value([&](F32 value, std::ptrdiff_t to, int first) {
+      value += to_float(load_widened(c.skip + to)) * load<F32>(c.skip_scale + first);
+      store_saturated(c.output + to, rounded(value));
+    });
+  } else {
+    for_each_value(
+        [&](F32 value, std::ptrdiff_t to, int) { store_saturated(c.output + to, rounded(value)); });
+  }
+}
+
+template <int kVectors, int kPixels>
+void convolve_in_tiles(const Convolution& arguments) {
+  const Convolution c = arguments;  // a copy, which byte stores cannot alias
+  const WindowLayout layout(c);
+  Cursor cursor(c);
+  for (std::ptrdiff_t left = std::ptrdiff_t{c.width} * c.height; left > 0; left -= kPixels) {
+    const std::uint8_t* windows[kPixels];
+    std::ptrdiff_t offsets[kPixels];
+    FACEKIT_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      windows[p] = cursor.window();
+      offsets[p] = cursor.output_offset();
+      cursor.advance();
+    }
+    for (int channel = 0; channel < c.channels; channel += kVectors * kLanes) {
+      I32 tile[kPixels][kVectors];
+      sum_tile(arguments, layout, windows, channel, tile);
+      finish_tile(c, offsets, channel, tile);
+    }
+  }
+}
+
+}  // namespace
+
+void convolve(const Convolution& convolution) {
+  if constexpr (kRegisters < 32) {
+    convolve_in_tiles<2, 4>(convolution);
+  } else {
+    const int vectors = convolution.channels / kLanes;
+    if (vectors % 5 == 0) return convolve_in_tiles<5, 5>(convolution);
+    if (vectors % 3 == 0) return convolve_in_tiles<3, 8>(convolution);
+    if (vectors % 2 == 0) return convolve_in_tiles<2, 8>(convolution);
+    convolve_in_tiles<1, 8>(convolution);
+  }
+}
+
+}  // namespace facekit::FACEKIT_LEVEL

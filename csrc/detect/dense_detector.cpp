@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <cmath>
+
+#include "detect/dense_network.hpp"
+#include "detect/grouping.hpp"
+#include "detect/pyramid.hpp"
+
+namespace facekit {
+namespace {
+
+constexpr float kDefaultScore = 0.5f;
+constexpr float kBoxUnitPx = 24;
+constexpr PyramidSpec kPyramid{.reliable_face_px = 16,
+                               .default_area_px = 280'000,
+                               .least_side_px = 96,
+                               .last_side_px = 72,
+                               .step = 2.5f};
+
+class DenseDetector final : public Detector {
+ public:
+  explicit DenseDetector(const std::filesystem::path& file) : network_(file) {}
+
+  std::vector<Detection> detect(const ImageView& image,
+                                const DetectOptions& options) const override {
+    validate(image);
+    validate(options);
+    const float min_score = options.min_score.value_or(kDefaultScore);
+    // Two, since each level is made from the one before.
+    thread_local DenseNetwork::Workspace workspaces[2];
+
+    std::vector<Detection> windows;
+    ImageView finer = image;
+    for (int index = 0; const Level& level : plan_pyramid(image, options, kPyramid)) {
+      auto& workspace = workspaces[index++ % 2];
+      const RgbxView input = network_.input(level.width, level.height, workspace);
+      resample(finer, bounds(finer), input);
+      collect(network_.run(workspace), level, image, std::min(min_score, kVotingScore), windows);
+      finer = input.readable();
+    }
+    return group_windows(std::move(windows), image, min_score, options.min_face_px.value_or(0));
+  }
+
+ private:
+  void collect(const DenseNetwork::Cells& cells, const Level& level, const ImageView& image,
+               float least_score, std::vector<Detection>& windows) const {
+    const float least_logit = std::log(least_score / (1 - least_score));
+    const float cell_px = network_.cell_px();
+    const float* cell = cells.values;
+    for (int row = 0; row < cells.rows; ++row) {
+      for (int column = 0; column < cells.columns; ++column, cell += cells.stride) {
+        if (cell[0] < least_logit) continue;
+        const Box box = box_in_image(
+            (column + 0.5f + cell[1]) * cell_px, (row + 0.5f + cell[2]) * cell_px,
+            std::exp(cell[3]) * kBoxUnitPx, std::exp(cell[4]) * kBoxUnitPx, level, image);
+        windows.push_back({box, 1 / (1 + std::exp(-cell[0]))});
+      }
+    }
+  }
+
+  DenseNetwork network_;
+};
+
+}  // namespace
+
+std::shared_ptr<Detector> load_dense_detector(const std::filesystem::path& file) {
+  return std::make_shared<DenseDetector>(file);
+}
+
+}  // namespace facekit

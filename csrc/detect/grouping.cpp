@@ -1,0 +1,92 @@
+#include "detect/grouping.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace facekit {
+namespace {
+
+constexpr float kSameFaceOverlap = 0.35f;
+constexpr float kAgreeingOverlap = 0.5f;
+
+float centre_y(const Detection& window) { return window.box.y + window.box.h / 2; }
+
+float shared_area(const Box& a, const Box& b) {
+  const float w = std::min(a.x + a.w, b.x + b.w) - std::max(a.x, b.x);
+  const float h = std::min(a.y + a.h, b.y + b.h) - std::max(a.y, b.y);
+  return std::max(w, 0.f) * std::max(h, 0.f);
+}
+
+class MeanBox {
+ public:
+  void add(const Box& box, float weight) {
+    sum_ = {sum_.x + weight * box.x, sum_.y + weight * box.y, sum_.w + weight * box.w,
+            sum_.h + weight * box.h};
+    weight_ += weight;
+  }
+  Box mean() const {
+    return {sum_.x / weight_, sum_.y / weight_, sum_.w / weight_, sum_.h / weight_};
+  }
+
+ private:
+  Box sum_;
+  float weight_ = 0;
+};
+
+// Eighths of a pixel add and print exactly, so x + w never passes the border by a rounding.
+Box cut_to(const Box& box, const ImageView& image) {
+  const auto snapped = [](float at, int size) {
+    return std::round(std::clamp<float>(at, 0, size) * 8) / 8;
+  };
+  const float left = snapped(box.x, image.width);
+  const float top = snapped(box.y, image.height);
+  return {left, top, snapped(box.x + box.w, image.width) - left,
+          snapped(box.y + box.h, image.height) - top};
+}
+
+}  // namespace
+
+std::vector<Detection> group_windows(std::vector<Detection> windows, const ImageView& image,
+                                     float min_score, float min_face_px) {
+  std::erase_if(windows, [](const Detection& window) {
+    const Box& box = window.box;
+    return !(window.score > 0 && box.w * box.h > 0 && std::isfinite(box.x + box.y + box.w * box.h));
+  });
+  // Sorted from top to bottom, a window's rivals are a short range, even in a crowd.
+  std::ranges::stable_sort(windows, {}, centre_y);
+  std::vector<std::size_t> best_first(windows.size());
+  std::iota(best_first.begin(), best_first.end(), 0);
+  std::ranges::stable_sort(best_first, {}, [&](std::size_t i) { return -windows[i].score; });
+
+  std::vector<char> taken(windows.size());
+  std::vector<Detection> faces;
+  for (const std::size_t leader : best_first) {
+    const Detection& best = windows[leader];
+    if (best.score < min_score) break;
+    if (taken[leader]) continue;
+    taken[leader] = true;
+    MeanBox votes;
+    votes.add(best.box, best.score * best.score);
+    const auto first = std::ranges::lower_bound(windows, centre_y(best) - best.box.h, {}, centre_y);
+    const auto last = std::ranges::upper_bound(windows, centre_y(best) + best.box.h, {}, centre_y);
+    for (auto rival = first; rival != last; ++rival) {
+      const float shared = shared_area(best.box, rival->box);
+      char& rival_taken = taken[rival - windows.begin()];
+      if (shared == 0 || rival_taken) continue;
+      const float overlap =
+          shared / (best.box.w * best.box.h + rival->box.w * rival->box.h - shared);
+      rival_taken = overlap > kSameFaceOverlap;
+      if (overlap > kAgreeingOverlap && rival->score >= kVotingScore) {
+        votes.add(rival->box, rival->score * rival->score);
+      }
+    }
+    const Box box = cut_to(votes.mean(), image);
+    if (std::min(box.w, box.h) >= 1 && std::max(box.w, box.h) >= min_face_px) {
+      faces.push_back({box, best.score});
+    }
+  }
+  return faces;
+}
+
+}  // namespace facekit

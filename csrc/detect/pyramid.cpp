@@ -1,0 +1,60 @@
+#include "detect/pyramid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+namespace facekit {
+namespace {
+
+constexpr double kLargestLevelPx = 128e6;
+
+double first_scale(const ImageView& image, const DetectOptions& options, const PyramidSpec& spec) {
+  const double area = static_cast<double>(image.width) * image.height;
+  if (!options.min_face_px) {
+    return std::max<double>(std::min(std::sqrt(spec.default_area_px / area), 1.0),
+                            spec.least_side_px / std::max(image.width, image.height));
+  }
+  const double scale = spec.reliable_face_px / *options.min_face_px;
+  if (area * scale * scale > kLargestLevelPx) {
+    const double least = spec.reliable_face_px * std::sqrt(area / kLargestLevelPx);
+    throw std::invalid_argument("a picture of this size needs a min_face of " +
+                                std::to_string(static_cast<int>(least) + 1) + " or more");
+  }
+  return scale;
+}
+
+}  // namespace
+
+void validate(const DetectOptions& options) {
+  if (options.min_face_px && !(*options.min_face_px >= 4 && std::isfinite(*options.min_face_px))) {
+    throw std::invalid_argument("min_face must be 4 pixels or more");
+  }
+  if (options.min_score && !(*options.min_score >= 0 && *options.min_score <= 1)) {
+    throw std::invalid_argument("min_score must be from 0 to 1");
+  }
+}
+
+Level scaled_level(const ImageView& image, double scale) {
+  const auto side = [&](int px) { return std::max(static_cast<int>(px * scale + 0.5), 1); };
+  return {side(image.width), side(image.height)};
+}
+
+std::vector<Level> plan_pyramid(const ImageView& image, const DetectOptions& options,
+                                const PyramidSpec& spec) {
+  std::vector<Level> levels;
+  for (double scale = first_scale(image, options, spec);; scale /= spec.step) {
+    const Level level = levels.emplace_back(scaled_level(image, scale));
+    if (std::max(level.width, level.height) <= spec.last_side_px) return levels;
+  }
+}
+
+Box box_in_image(float centre_x, float centre_y, float w, float h, const Level& level,
+                 const ImageView& image) {
+  const float scale_x = static_cast<float>(image.width) / level.width;
+  const float scale_y = static_cast<float>(image.height) / level.height;
+  return {(centre_x - w / 2) * scale_x, (centre_y - h / 2) * scale_y, w * scale_x, h * scale_y};
+}
+
+}  // namespace facekit

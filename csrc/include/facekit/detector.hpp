@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "facekit/image.hpp"
+#include "facekit/network.hpp"
+
+namespace facekit {
+
+struct Detection {
+  Box box;  // inside the picture
+  float score = 0;  // 0 to 1
+};
+
+struct DetectOptions {
+  // The longer side of the smallest box wanted. Unset, each picture gets about the same time.
+  std::optional<float> min_face_px;
+  // Unset, the detector's own operating point.
+  std::optional<float> min_score;
+};
+
+// Throws std::invalid_argument for an option out of range.
+void validate(const DetectOptions& options);
+
+// Immutable: any number of threads may share one.
+class Detector {
+ public:
+  virtual ~Detector() = default;
+
+  // Best score first.
+  virtual std::vector<Detection> detect(const ImageView& image,
+                                        const DetectOptions& options) const = 0;
+};
+
+// From a file that `facekit train detector` wrote.
+std::shared_ptr<Detector> load_dense_detector(const std::filesystem::path& file);
+
+// From a network with YuNet's input and outputs, of fixed or free size.
+std::shared_ptr<Detector> make_yunet_detector(std::shared_ptr<const Network> network);
+
+}  // namespace facekit

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace facekit {
+
+// Every level gives the same results, bit for bit. `avx512` includes VNNI.
+enum class SimdLevel { baseline, avx2, avx512 };
+
+// The levels that this CPU runs, slowest first.
+std::vector<SimdLevel> supported_simd_levels();
+
+// The level in use: the fastest, unless FACEKIT_SIMD or set_simd_level() names another.
+SimdLevel simd_level();
+void set_simd_level(std::string_view name);
+
+std::string_view simd_level_name(SimdLevel level);
+
+}  // namespace facekit

@@ -1,0 +1,93 @@
+#include "model/model_file.hpp"
+
+#include <bit>
+#include <cstring>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <type_traits>
+
+#include "facekit/error.hpp"
+
+namespace facekit {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "model files are little-endian");
+
+constexpr std::uint64_t kLargestFileBytes = 1 << 28;
+
+template <class Value>
+constexpr const char* kDtype = std::is_same_v<Value, float> ? "F32"
+                               : sizeof(Value) == 4         ? "I32"
+                                                            : "I8";
+
+}  // namespace
+
+ModelFile::ModelFile(const std::filesystem::path& path, const std::string& kind, int format_version)
+    : name_(path.string()) {
+  std::error_code failure;
+  const std::uint64_t file_bytes = std::filesystem::file_size(path, failure);
+  require(!failure, failure.message());
+  require(file_bytes <= kLargestFileBytes, "larger than a model may be (256 MB)");
+
+  std::ifstream file(path, std::ios::binary);
+  require(file.is_open(), "cannot be opened");
+  std::uint64_t header_bytes = 0;
+  file.read(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
+  require(file && header_bytes <= file_bytes - sizeof header_bytes,
+          "not a safetensors file, or cut short");
+  std::string header(header_bytes, '\0');
+  data_.resize(file_bytes - sizeof header_bytes - header_bytes);
+  file.read(header.data(), std::ssize(header)).read(data_.data(), std::ssize(data_));
+  require(file.good(), "cannot be read");
+
+  try {
+    const auto json = nlohmann::json::parse(header);
+    require(json.contains("__metadata__") && json["__metadata__"].value("kind", "") == kind,
+            "not a facekit model of the kind '" + kind + "'");
+    const std::string version = json["__metadata__"].at("format_version");
+    require(version == std::to_string(format_version),
+            "has format version " + version + ", but this facekit reads version " +
+                std::to_string(format_version) + "; upgrade facekit");
+    for (const auto& [name, entry] : json.items()) {
+      if (name == "__metadata__") continue;
+      const auto& offsets = entry.at("data_offsets");
+      entries_[name] = {entry.at("dtype"), entry.at("shape"), offsets.at(0), offsets.at(1)};
+    }
+  } catch (const nlohmann::json::exception& error) {
+    require(false, std::string("damaged header: ") + error.what());
+  }
+}
+
+template <class Value>
+Array<Value> ModelFile::array(const std::string& name, const std::vector<int>& shape) const {
+  require(entries_.contains(name), "has no array '" + name + "'");
+  const Entry& entry = entries_.at(name);
+  require(entry.dtype == kDtype<Value>, "'" + name + "' is not of type " + kDtype<Value>);
+  require(entry.begin <= entry.end && entry.end <= data_.size(), "cut short in '" + name + "'");
+  const std::string wrong_shape = "'" + name + "' has the wrong shape";
+  require(entry.shape.size() == shape.size(), wrong_shape);
+
+  Array<Value> array;
+  std::uint64_t bytes = sizeof(Value);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::uint64_t length = entry.shape[axis];
+    require(length > 0 && length <= data_.size() / bytes, wrong_shape);
+    array.shape.push_back(static_cast<int>(length));
+    require(shape[axis] == 0 || shape[axis] == array.shape.back(), wrong_shape);
+    bytes *= length;
+  }
+  require(bytes == entry.end - entry.begin, wrong_shape);
+  array.values.resize(bytes / sizeof(Value));
+  std::memcpy(array.values.data(), data_.data() + entry.begin, bytes);
+  return array;
+}
+
+template Array<std::int8_t> ModelFile::array(const std::string&, const std::vector<int>&) const;
+template Array<std::int32_t> ModelFile::array(const std::string&, const std::vector<int>&) const;
+template Array<float> ModelFile::array(const std::string&, const std::vector<int>&) const;
+
+void ModelFile::require(bool holds, const std::string& fault) const {
+  if (!holds) throw ModelError(name_ + ": " + fault);
+}
+
+}  // namespace facekit

@@ -1,0 +1,52 @@
+#include <atomic>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+#include "facekit/simd.hpp"
+
+namespace facekit {
+namespace {
+
+SimdLevel supported_level_named(std::string_view name) {
+  std::string choices;
+  for (const SimdLevel level : supported_simd_levels()) {
+    if (simd_level_name(level) == name) return level;
+    choices += (choices.empty() ? "" : ", ") + std::string(simd_level_name(level));
+  }
+  throw std::invalid_argument("this CPU has no SIMD level '" + std::string(name) +
+                              "'; FACEKIT_SIMD may be " + choices);
+}
+
+std::atomic<SimdLevel>& current_level() {
+  static std::atomic<SimdLevel> level = [] {
+    const char* forced = std::getenv("FACEKIT_SIMD");
+    return forced && *forced ? supported_level_named(forced) : supported_simd_levels().back();
+  }();
+  return level;
+}
+
+}  // namespace
+
+std::vector<SimdLevel> supported_simd_levels() {
+  std::vector<SimdLevel> levels{SimdLevel::baseline};
+#ifdef FACEKIT_X86_LEVELS
+  if (__builtin_cpu_supports("avx2")) levels.push_back(SimdLevel::avx2);
+  if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
+    levels.push_back(SimdLevel::avx512);
+  }
+#endif
+  return levels;
+}
+
+SimdLevel simd_level() { return current_level().load(std::memory_order_relaxed); }
+
+void set_simd_level(std::string_view name) { current_level() = supported_level_named(name); }
+
+std::string_view simd_level_name(SimdLevel level) {
+  constexpr std::string_view kNames[] = {"baseline", "avx2", "avx512"};
+  return kNames[static_cast<int>(level)];
+}
+
+}  // namespace facekit

@@ -1,0 +1,127 @@
+// The compiler's vector types at this level's width, and the few operations that they lack.
+//
+// For kernel files only. These must call no inline function from outside their own namespace
+// (std::min, say): the linker keeps one copy of it, which may be the AVX-512 one.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+#define FACEKIT_INLINE inline __attribute__((always_inline))
+#define FACEKIT_UNROLL _Pragma("GCC unroll 16")
+
+namespace facekit::FACEKIT_LEVEL {
+
+#if defined(__AVX512VNNI__)
+#define FACEKIT_AVX512
+constexpr int kVectorBytes = 64;
+constexpr int kRegisters = 32;
+#elif defined(__AVX2__)
+#define FACEKIT_AVX2
+constexpr int kVectorBytes = 32;
+constexpr int kRegisters = 16;
+#else
+constexpr int kVectorBytes = 16;
+constexpr int kRegisters = 16;
+#endif
+
+constexpr int kLanes = kVectorBytes / 4;  // of 32 bits
+constexpr int kBlocks = kVectorBytes / 16;  // of 16 bytes, within which bytes can be shuffled
+
+using U8 = std::uint8_t __attribute__((vector_size(kVectorBytes)));
+using I16 = std::int16_t __attribute__((vector_size(kVectorBytes)));
+using U16 = std::uint16_t __attribute__((vector_size(kVectorBytes)));
+using I32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
+using U32 = std::uint32_t __attribute__((vector_size(kVectorBytes)));
+using F32 = float __attribute__((vector_size(kVectorBytes)));
+
+template <class Value>
+FACEKIT_INLINE Value load(const void* from) {
+  Value value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class Value>
+FACEKIT_INLINE void store(void* to, Value value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// The same four bytes in every lane.
+FACEKIT_INLINE U8 broadcast_quad(const void* from) { return U8(I32{} + load<std::int32_t>(from)); }
+
+// Adds to each lane the dot product of its four unsigned bytes and four signed weights.
+// Weights lie within +-64, so that a pair of products fits 16 bits where there is no VNNI.
+FACEKIT_INLINE I32 add_dot4(I32 sums, U8 bytes, U8 weights) {
+#if defined(FACEKIT_AVX512)
+  return I32(_mm512_dpbusd_epi32(__m512i(sums), __m512i(bytes), __m512i(weights)));
+#elif defined(FACEKIT_AVX2)
+  const __m256i pairs = _mm256_maddubs_epi16(__m256i(bytes), __m256i(weights));
+  return sums + I32(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+#else
+  const I16 pairs = I16(U16(bytes) & 255) * (I16(U16(weights) << 8) >> 8) +
+                    I16(U16(bytes) >> 8) * (I16(weights) >> 8);
+  return sums + (I32(U32(pairs) << 16) >> 16) + (I32(pairs) >> 16);
+#endif
+}
+
+// kLanes bytes, one to a lane.
+FACEKIT_INLINE I32 load_widened(const std::uint8_t* from) {
+#if defined(FACEKIT_AVX512)
+  return I32(_mm512_maskz_cvtepu8_epi32(0xffff, load<__m128i>(from)));
+#elif defined(FACEKIT_AVX2)
+  return I32(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+#else
+  return I32{from[0], from[1], from[2], from[3]};
+#endif
+}
+
+// Each lane, clamped to 0..255, as one byte.
+FACEKIT_INLINE void store_saturated(std::uint8_t* to, I32 values) {
+#if defined(FACEKIT_AVX512)
+  store(to, _mm512_maskz_cvtusepi32_epi8(0xffff, __m512i(values > 0 ? values : 0)));
+#elif defined(FACEKIT_AVX2)
+  const __m128i words = _mm_packs_epi32(_mm256_castsi256_si128(__m256i(values)),
+                                        _mm256_extracti128_si256(__m256i(values), 1));
+  _mm_storeu_si64(to, _mm_packus_epi16(words, words));
+#else
+  using Bytes = std::uint8_t __attribute__((vector_size(kLanes)));
+  values = values > 0 ? values : 0;
+  store(to, __builtin_convertvector(values < 255 ? values : 255, Bytes));
+#endif
+}
+
+// Block b holds the 16 bytes at from + offsets[b].
+FACEKIT_INLINE U8 gather_blocks(const std::uint8_t* from, const std::int32_t* offsets) {
+#if defined(FACEKIT_AVX512)
+  __m512i blocks = _mm512_castsi128_si512(load<__m128i>(from + offsets[0]));
+  blocks = _mm512_inserti32x4(blocks, load<__m128i>(from + offsets[1]), 1);
+  blocks = _mm512_inserti32x4(blocks, load<__m128i>(from + offsets[2]), 2);
+  return U8(_mm512_inserti32x4(blocks, load<__m128i>(from + offsets[3]), 3));
+#elif defined(FACEKIT_AVX2)
+  return U8(_mm256_set_m128i(load<__m128i>(from + offsets[1]), load<__m128i>(from + offsets[0])));
+#else
+  return load<U8>(from + offsets[0]);
+#endif
+}
+
+// Byte i becomes byte order[i] of its own block.
+FACEKIT_INLINE U8 shuffle_in_blocks(U8 bytes, U8 order) {
+#if defined(FACEKIT_AVX512)
+  return U8(_mm512_shuffle_epi8(__m512i(bytes), __m512i(order)));
+#elif defined(FACEKIT_AVX2)
+  return U8(_mm256_shuffle_epi8(__m256i(bytes), __m256i(order)));
+#elif defined(__clang__)
+  U8 shuffled;
+  for (int i = 0; i < 16; ++i) shuffled[i] = bytes[order[i]];
+  return shuffled;
+#else
+  return __builtin_shuffle(bytes, order);
+#endif
+}
+
+}  // namespace facekit::FACEKIT_LEVEL
