@@ -1,0 +1,3 @@
+from facekit.cli import app
+
+app(prog_name="facekit")

@@ -1,0 +1,55 @@
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class ModelError(Exception):
+    """A model file that is missing, damaged or of another kind."""
+
+def simd_level() -> str: ...
+def set_simd_level(name: str) -> None: ...
+def supported_simd_levels() -> list[str]: ...
+def face_region(face: Sequence[float]) -> tuple[float, float, float, float]:
+    """The square (x, y, w, h) that the attribute network sees for a face's box."""
+
+def resample(
+    pixels: NDArray[np.uint8], region: Sequence[float], width: int, height: int, bgr: bool = False
+) -> NDArray[np.uint8]:
+    """The region (x, y, w, h) as (height, width, 4) RGBX; black outside the picture."""
+
+def dense_cells(file: str | PathLike[str], pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """The dense network's raw (rows, columns, outputs) for a picture at its own size."""
+
+class Network:
+    def __init__(
+        self,
+        name: str,
+        input_shape: Sequence[int],
+        outputs: Sequence[str],
+        best_batch: int,
+        run: Callable[[NDArray[np.float32], list[str]], Sequence[Any]],
+    ) -> None: ...
+
+class Detector: ...
+
+def load_dense_detector(file: str | PathLike[str]) -> Detector: ...
+def make_yunet_detector(network: Network) -> Detector: ...
+
+class Analyzer:
+    def __init__(
+        self,
+        detector: Detector,
+        min_face: float | None,
+        min_score: float | None,
+        attributes: Network | None,
+    ) -> None: ...
+
+class Batch:
+    def __init__(self, analyzer: Analyzer) -> None: ...
+    def add(self, pixels: NDArray[np.uint8], bgr: bool) -> None:
+        """Takes (height, width, 1, 3 or 4) with contiguous rows."""
+
+    def finish(self) -> list[NDArray[np.float32]]:
+        """For each picture, (faces, 8): x, y, w, h, score, smile, male, age."""

@@ -1,0 +1,1 @@
+"""Running many inputs: scheduling, and the job behind `facekit analyze`."""

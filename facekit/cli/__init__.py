@@ -1,0 +1,17 @@
+"""The `facekit` command. Each subcommand imports what it needs when it runs, so help is quick."""
+
+import typer
+
+from facekit.cli import analyze, info, train
+
+app = typer.Typer(
+    help="Photos in, a table of faces out.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(analyze.analyze)
+app.command()(info.info)
+app.add_typer(train.app, name="train")

@@ -1,0 +1,139 @@
+"""`facekit analyze`."""
+
+import sys
+import time
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from facekit.cli.exits import RUN_STOPPED, SOME_INPUTS_FAILED, WRONG_CALL, errors_exit_with, say
+
+if TYPE_CHECKING:
+    from facekit.batch.job import Tally
+    from facekit.faces import Faces
+
+LARGEST_PICTURE_PX = 300_000_000
+
+DetectorOption = Annotated[
+    str,
+    Option(
+        metavar="NAME|FILE",
+        help="dense, a file from `facekit train detector`, or an ONNX file with YuNet's outputs.",
+    ),
+]
+MinFaceOption = Annotated[
+    float | None,
+    Option(
+        metavar="PX",
+        help="Find faces down to this size. Unset, about 1/30 of a large photo's height.",
+    ),
+]
+
+
+def analyze(
+    inputs: Annotated[
+        list[str], Argument(metavar="INPUT...", help="Pictures, or folders to search recursively.")
+    ],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="A .csv, .jsonl or .parquet file to write."),
+    ] = None,
+    tasks: Annotated[
+        str, Option(metavar="LIST", help="A comma list of detect and attributes, or all.")
+    ] = "detect,attributes",
+    detector: DetectorOption = "dense",
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A file from `facekit train attributes`.")
+    ] = None,
+    min_face: MinFaceOption = None,
+    min_score: Annotated[
+        float | None,
+        Option(metavar="S", help="Keep faces that score this, 0 to 1. Unset, the detector's own."),
+    ] = None,
+    device: Annotated[
+        str, Option(metavar="auto|cpu|cuda", help="auto takes CUDA where it works.")
+    ] = "auto",
+    threads: Annotated[int | None, Option(metavar="N", help="Unset, every usable core.")] = None,
+    draw: Annotated[
+        Path | None, Option(metavar="DIR", help="Also save each picture with its faces marked.")
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an existing table or drawings.")
+    ] = False,
+) -> None:
+    """Find the faces in photos, with smile, gender and age.
+
+    Exit status: 0; 1 if some inputs failed (the rest are written); 2 for a wrong call; 3 if the
+    run had to stop.
+    """
+    from facekit.analyzer import Analyzer
+    from facekit.batch.job import write_all
+    from facekit.batch.schedule import ordered_map
+    from facekit.io.folders import PictureFiles
+    from facekit.io.writers import TerminalWriter, open_writer
+
+    started = time.monotonic()
+    _set_picture_limit()
+    with errors_exit_with(WRONG_CALL):
+        analyzer = Analyzer(
+            tasks=tasks,
+            detector=detector,
+            model=model,
+            min_face=min_face,
+            min_score=min_score,
+            device=device,
+            threads=threads,
+        )
+        files = PictureFiles(inputs, excluded_folder=draw)
+        results: Iterable[Faces] = analyzer.map(files)
+        if draw:
+            from facekit.io.drawing import DrawingFolder
+
+            drawings = DrawingFolder(draw, inputs, overwrite)
+            results = ordered_map(drawings.save, results, analyzer.threads)
+        say(f"device: {analyzer.device_summary}")
+        blank = analyzer.no_faces()
+        writer = open_writer(output, blank, overwrite) if output else TerminalWriter(blank)
+
+    if sys.stderr.isatty() and (output or not sys.stdout.isatty()):
+        results = _with_progress(results, total=sum(1 for _ in files))
+    with errors_exit_with(RUN_STOPPED):
+        tally = write_all(results, writer)
+    _summarise(tally, files.passed_over, time.monotonic() - started)
+    if tally.failed:
+        raise Exit(SOME_INPUTS_FAILED)
+
+
+def _set_picture_limit() -> None:
+    """Pillow's limit belongs to the process, so only the command may move it."""
+    from PIL import Image
+
+    Image.MAX_IMAGE_PIXELS = LARGEST_PICTURE_PX // 2  # it warns here, and refuses at twice this
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+
+def _with_progress(results: Iterable["Faces"], total: int) -> Iterable["Faces"]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
+        yield from progress.track(results, total, description="photos")
+
+
+def _summarise(tally: "Tally", passed_over: int, seconds: float) -> None:
+    from facekit.io.writers import printable
+
+    say(f"{_count(tally.faces, 'face')} in {_count(tally.inputs, 'photo')}, {seconds:.1f} s")
+    if passed_over:
+        say(f"passed over {_count(passed_over, 'file')}: hidden, or without a picture's extension")
+    if (first := tally.first_failure) is not None:
+        say(printable(f"{tally.failed} failed, first {first.source}: {first.error}"))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

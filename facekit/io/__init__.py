@@ -1,0 +1,1 @@
+"""Reading pictures, finding files and writing tables."""

@@ -1,0 +1,75 @@
+"""Copies of the pictures with their faces marked."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+from PIL import Image
+
+from facekit.atomic import replacing
+from facekit.faces import Faces
+from facekit.io.images import Pixels, read_rgb
+
+GREEN, BLACK = (60, 220, 90), (0, 0, 0)
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+LEAST_CAPTIONED_PX = 28  # captions of smaller faces would hide the crowd
+
+
+def draw_faces(rgb: Pixels, faces: Faces) -> Pixels:
+    canvas = rgb.copy()
+    for face in faces[::-1]:  # the surest on top
+        x, y, w, h = (round(value) for value in face.boxes[0].tolist())
+        cv2.rectangle(canvas, (x, y), (x + w - 1, y + h - 1), GREEN, max(1, round(w / 70)))
+        if w >= LEAST_CAPTIONED_PX:
+            text, scale = _caption(face), max(0.36, w / 260)
+            weight = max(1, round(1.5 * scale))
+            (width, height), descent = cv2.getTextSize(text, FONT, scale, weight)
+            left, bottom = max(0, min(x, canvas.shape[1] - width)), max(y, height + descent + 2)
+            cv2.rectangle(
+                canvas, (left, bottom - height - descent - 2), (left + width, bottom), GREEN, -1
+            )
+            cv2.putText(
+                canvas, text, (left, bottom - descent), FONT, scale, BLACK, weight, cv2.LINE_AA
+            )
+    return canvas
+
+
+def _caption(face: Faces) -> str:
+    words = []
+    if "male" in face.columns:
+        words.append("M" if face.male[0] > 0.5 else "F")
+    if "age" in face.columns:
+        words.append(f"{face.age[0]:.0f}")
+    if "smile" in face.columns and face.smile[0] > 0.5:
+        words.append("smile")
+    return " ".join(words) or f"{face.score[0]:.2f}"
+
+
+class DrawingFolder:
+    """JPEGs laid out as the inputs are, so that two files with one name do not collide."""
+
+    def __init__(self, folder: Path, inputs: Sequence[str], overwrite: bool) -> None:
+        if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in inputs):
+            raise ValueError(f"{folder} holds inputs, which drawings could replace; choose another")
+        if not overwrite and folder.exists() and any(folder.iterdir()):
+            raise ValueError(f"{folder} is not empty; choose another folder, or pass --overwrite")
+        homes = [path if os.path.isdir(path) else os.path.dirname(path) for path in inputs]
+        self._root = os.path.commonpath([os.path.abspath(home) for home in homes])
+        self._folder = folder
+
+    def save(self, faces: Faces) -> Faces:
+        if faces.source is None or faces.error:
+            return faces
+        source = Path(os.path.abspath(faces.source))
+        name = source.name
+        if source.suffix.lower() not in (".jpg", ".jpeg"):
+            while source.with_name(name).exists():  # a.png must not take the name of a.png.jpg
+                name += ".jpg"
+        target = self._folder / source.relative_to(self._root).with_name(name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(target) as partial:
+            Image.fromarray(draw_faces(read_rgb(faces.source), faces)).save(
+                partial, "JPEG", quality=90
+            )
+        return faces

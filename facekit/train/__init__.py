@@ -1,0 +1,1 @@
+"""Trainers for the bundled models. They need the `train` extra."""

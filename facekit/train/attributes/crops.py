@@ -1,0 +1,107 @@
+"""Labelled faces, cut out as the pipeline cuts them, and their random variations."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facekit import _core
+from facekit.analyzer import Analyzer
+from facekit.faces import Floats
+from facekit.io.images import Pixels, read_image
+from facekit.train import augment
+from facekit.train.attributes.network import INPUT_PX
+from facekit.train.labels import LabelledPhoto
+
+LABEL_COLUMNS = ("smile", "male", "age", "age_min", "age_max")
+CONTEXT = 1.3  # stored around the pipeline's crop, for shifting and turning it
+STORED_PX = 116
+
+
+@dataclass(frozen=True)
+class FaceCrop:
+    pixels: Pixels  # (STORED_PX, STORED_PX, 3)
+    picture: tuple[int, int, int, int]  # left, top, right, bottom of what the photo covers
+    labels: Floats  # LABEL_COLUMNS, NaN where unknown
+
+
+def face_crops(photos: Iterable[LabelledPhoto], finder: Analyzer) -> list[FaceCrop]:
+    """A row without a box labels the photo's main face; if none is found, it is left out."""
+    crops = []
+    for photo in photos:
+        pixels = read_image(photo.path)
+        for box, labels in zip(photo.table(*"xywh"), photo.table(*LABEL_COLUMNS), strict=True):
+            face = box if (box[2:] > 0).all() else _main_face(pixels, finder)
+            if face is not None and not np.isnan(labels).all():
+                crops.append(_cut(pixels, face, labels))
+    return crops
+
+
+def plain_view(crop: FaceCrop) -> Pixels:
+    side = STORED_PX / CONTEXT
+    corner = (STORED_PX - side) / 2
+    return _core.resample(crop.pixels, (corner, corner, side, side), INPUT_PX, INPUT_PX)[..., :3]
+
+
+def random_view(crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator) -> Pixels:
+    pixels = _with_random_border(crop, crops, rng)
+    mirror, zoom, stretch, turn, dx, dy = rng.triangular(-1, 0, 1, 6)
+    scale = INPUT_PX * CONTEXT / STORED_PX * 1.2**zoom
+    matrix = cv2.getRotationMatrix2D((0, 0), 22 * turn, scale)
+    matrix[:, 0] *= math.copysign(1.06**stretch, mirror)
+    centre = (INPUT_PX - 1) / 2 + INPUT_PX * 0.09 * np.array([dx, dy])
+    matrix[:, 2] = centre - (matrix[:, 0] + matrix[:, 1]) * (STORED_PX - 1) / 2
+    view: Pixels = np.asarray(cv2.warpAffine(pixels, matrix, (INPUT_PX, INPUT_PX)))
+
+    light, small, noisy, compressed = rng.random(4)
+    if light < 0.7:
+        view = augment.relight(view, rng)
+    if small < 0.2:  # a small face, enlarged
+        side = int(rng.integers(22, 64))
+        view = _core.resample(view, (0, 0, INPUT_PX, INPUT_PX), side, side)[..., :3].copy()
+    elif small < 0.26:
+        view = augment.blur(view, rng.uniform(0.6, 1.6))
+    if noisy < 0.08:
+        view = augment.add_noise(view, rng)
+    if compressed < 0.15:
+        view = augment.recompress(view, rng)
+    if len(view) < INPUT_PX:
+        view = np.asarray(cv2.resize(view, (INPUT_PX, INPUT_PX)))
+    return view
+
+
+def _main_face(pixels: Pixels, finder: Analyzer) -> Floats | None:
+    faces = finder(pixels)
+    if not len(faces):
+        return None
+    height, width = pixels.shape[:2]
+    offset = np.hypot(faces.x + (faces.w - width) / 2, faces.y + (faces.h - height) / 2)
+    main: Floats = faces.boxes[np.argmax(faces.score * (faces.w + faces.h) - offset)]
+    return main
+
+
+def _cut(pixels: Pixels, face: Floats, labels: Floats) -> FaceCrop:
+    x, y, side, _ = _core.face_region(face.tolist())
+    x, y, side = x - side * (CONTEXT - 1) / 2, y - side * (CONTEXT - 1) / 2, side * CONTEXT
+    stored = _core.resample(pixels, (x, y, side, side), STORED_PX, STORED_PX)
+    edges: NDArray[np.float64] = np.array([-x, -y, pixels.shape[1] - x, pixels.shape[0] - y])
+    left, top, right, bottom = (edges * STORED_PX / side).clip(0, STORED_PX).round().astype(int)
+    rgb = np.asarray(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB))
+    return FaceCrop(rgb, (left, top, right, bottom), labels)
+
+
+def _with_random_border(crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator) -> Pixels:
+    """Borrow other photos' borders and surroundings, or the network would learn each set's."""
+    tighter, filled = rng.random(2)
+    framing, *others = (crops[index] for index in rng.integers(len(crops), size=5))
+    surroundings = max(others, key=lambda other: other.picture[2] - other.picture[0])
+    left, top, right, bottom = crop.picture
+    if tighter < 0.35:
+        left, top = max(left, framing.picture[0]), max(top, framing.picture[1])
+        right, bottom = min(right, framing.picture[2]), min(bottom, framing.picture[3])
+    pixels = surroundings.pixels.copy() if filled < 0.5 else np.zeros_like(crop.pixels)
+    pixels[top:bottom, left:right] = crop.pixels[top:bottom, left:right]
+    return pixels

@@ -1,0 +1,53 @@
+"""The compact multi-task CNN: one trunk, and a linear head for each task."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facekit.train.layers import ConvNorm
+
+INPUT_PX = 80
+FEATURES = 192
+OLDEST = 96
+# The age head answers "older than this?" for each year, which bands of ages can label too.
+HEAD_OUTPUTS = {"smile": 1, "male": 1, "age": OLDEST}
+
+
+class Stage(nn.Module):
+    """Half the resolution, then a residual block."""
+
+    def __init__(self, inputs: int, channels: int) -> None:
+        super().__init__()
+        self.down = ConvNorm(inputs, channels, stride=2)
+        self.first = ConvNorm(channels, channels)
+        self.second = ConvNorm(channels, channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.down(x).relu_()
+        return torch.relu_(x + self.second(self.first(x).relu_()))
+
+
+class CompactNetwork(nn.Module):
+    """(N, 3, 80, 80) RGB from 0 to 255, to each head's logits. 24 million multiply-adds."""
+
+    def __init__(self, heads: list[str]) -> None:
+        super().__init__()
+        self.stem = ConvNorm(3, 32, size=6, stride=4)
+        self.detail = ConvNorm(32, 32)
+        self.stages = nn.ModuleList([Stage(32, 64), Stage(64, 128)])
+        self.dropout = nn.Dropout(0.1)
+        # The whole 5 x 5 map, not its average: heads such as landmarks need to know where.
+        self.gather = ConvNorm(128, FEATURES, size=5, stride=5)
+        self.heads = nn.ModuleDict(
+            {name: nn.Linear(FEATURES, HEAD_OUTPUTS[name]) for name in heads}
+        )
+
+    def forward(self, faces: Tensor) -> dict[str, Tensor]:
+        x = self.detail(self.stem(faces).relu_()).relu_()
+        for stage in self.stages:
+            x = stage(x)
+        # As a matrix product, which trains three times as fast as the same convolution.
+        flat, weight = (t.permute(0, 2, 3, 1).flatten(1) for t in (x, self.gather.conv.weight))
+        gathered = functional.linear(self.dropout(flat), weight)
+        features = self.gather.norm(gathered[..., None, None]).relu_().flatten(1)
+        return {name: head(features).float() for name, head in self.heads.items()}

@@ -1,0 +1,29 @@
+"""Building blocks that both networks share."""
+
+import torch
+from torch import Tensor, nn
+
+
+class ConvNorm(nn.Module):
+    """A convolution and its batch norm, which export folds into one."""
+
+    def __init__(self, inputs: int, outputs: int, size: int = 3, stride: int = 1) -> None:
+        super().__init__()
+        padding = (size - stride + 1) // 2
+        self.conv = nn.Conv2d(inputs, outputs, size, stride, padding, bias=False)
+        self.norm = nn.BatchNorm2d(outputs, momentum=0.02)
+
+    def forward(self, x: Tensor) -> Tensor:
+        normalised: Tensor = self.norm(self.conv(x))
+        return normalised
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """Weight and bias of the one convolution that does the same."""
+        conv = torch.nn.utils.fuse_conv_bn_eval(self.conv.eval(), self.norm.eval())
+        assert conv.bias is not None
+        return conv.weight.detach(), conv.bias.detach()
+
+
+def pixels_to_input(pixels: Tensor) -> Tensor:
+    """(N, H, W, 3) bytes as (N, 3, H, W) floats; the memory stays channels-last."""
+    return pixels.permute(0, 3, 1, 2).float()

@@ -1,0 +1,111 @@
+"""The optimisation loop: schedule, precision, progress and checkpoints."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.console import Console
+from torch import Tensor, nn
+
+from facekit.atomic import replacing
+from facekit.train.muon import Muon
+
+WARM_UP_STEPS = 200
+DECAY_SHARE = 0.7
+CHECKPOINT_SECONDS = 60
+
+console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What every trainer is told, apart from its data."""
+
+    output: Path
+    steps: int
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        # Found now, not after hours of training.
+        if self.output.exists() and not self.checkpoint.exists():
+            raise ValueError(f"{self.output} exists; choose another name, or remove it")
+        self.output.parent.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.output.with_name(self.output.name + ".checkpoint")
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def rate_factor(step: int, steps: int) -> float:
+    """Warm up, hold, then fall in a straight line to nothing."""
+    warm_up = min(WARM_UP_STEPS, steps / 10)
+    return min((step + 1) / warm_up, 1.0, (steps - step) / (DECAY_SHARE * steps))
+
+
+def fit(
+    network: nn.Module,
+    batch_loss: Callable[[np.random.Generator], Tensor],
+    run: Run,
+    rate: float,
+    weight_decay: float,
+) -> None:
+    """Minimise `batch_loss`, continuing from the run's checkpoint if there is one.
+
+    Parameters whose name starts with `head` are outputs, which Muon does not suit.
+    """
+    device = best_device()
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    hidden = {
+        n: p for n, p in network.named_parameters() if p.ndim > 1 and not n.startswith("head")
+    }
+    others = [p for n, p in network.named_parameters() if n not in hidden]
+    optimisers = [
+        Muon(hidden.values(), rate, weight_decay),
+        torch.optim.AdamW(others, rate, betas=(0.9, 0.99), weight_decay=0.01, fused=True),
+    ]
+    parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
+    first_step = _restore(run.checkpoint, parts) if run.checkpoint.exists() else 0
+    # Emulated bf16 is slower than fp32.
+    bf16 = device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+    losses, saved_at = [], time.monotonic()
+    for step in range(first_step, run.steps):
+        with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
+            loss = batch_loss(np.random.default_rng([run.seed, step]))
+        network.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * rate_factor(step, run.steps)
+            optimiser.step()
+        losses.append(loss.item())
+
+        elapsed = time.monotonic() - saved_at
+        if elapsed > CHECKPOINT_SECONDS or step + 1 == run.steps:
+            with replacing(run.checkpoint) as partial:
+                torch.save({"step": step + 1, "parts": [p.state_dict() for p in parts]}, partial)
+            minutes = (run.steps - step - 1) * elapsed / len(losses) / 60
+            console.print(
+                f"step {step + 1}/{run.steps}  loss {np.mean(losses):.4f}  {minutes:.0f} min left"
+            )
+            losses, saved_at = [], time.monotonic()
+    network.cpu().eval()
+
+
+def _restore(checkpoint: Path, parts: list[nn.Module | torch.optim.Optimizer]) -> int:
+    saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    try:
+        for part, state in zip(parts, saved["parts"], strict=True):
+            part.load_state_dict(state)
+    except RuntimeError as error:
+        raise ValueError(
+            f"{checkpoint} belongs to another network; choose another output"
+        ) from error
+    console.print(f"continuing from step {saved['step']} of {checkpoint}")
+    return int(saved["step"])
