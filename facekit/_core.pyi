@@ -45,10 +45,12 @@ class Analyzer:
         min_score: float | None,
         attributes: Network | None,
     ) -> None: ...
+    def spare_reduction(self, width: int, height: int) -> int:
+        """How many times smaller a picture may be decoded, with no loss to its faces."""
 
 class Batch:
     def __init__(self, analyzer: Analyzer) -> None: ...
-    def add(self, pixels: NDArray[np.uint8], bgr: bool) -> None:
+    def add(self, pixels: NDArray[np.uint8], bgr: bool, reduction: int) -> None:
         """Takes (height, width, 1, 3 or 4) with contiguous rows."""
 
     def finish(self) -> list[NDArray[np.float32]]:

@@ -12,7 +12,7 @@ from facekit.batch.schedule import chunks, ordered_map, snapshot
 from facekit.engine import EngineSettings, detector_file, load_engine
 from facekit.errors import ImageError
 from facekit.faces import VALUE_COLUMNS, Faces
-from facekit.io.images import ImageInput, read_image
+from facekit.io.images import ImageInput, read_reduced
 from facekit.runtime.cores import usable_cores
 
 TASKS = ("detect", "attributes")
@@ -135,9 +135,9 @@ class Analyzer:
             for image, error in zip(images, errors, strict=True)
         ]
 
-    @staticmethod
-    def _add(batch: _core.Batch, image: ImageInput, bgr: bool) -> None:
-        batch.add(read_image(image), bgr and isinstance(image, np.ndarray))
+    def _add(self, batch: _core.Batch, image: ImageInput, bgr: bool) -> None:
+        pixels, reduction = read_reduced(image, self._engine.core.spare_reduction)
+        batch.add(pixels, bgr and isinstance(image, np.ndarray), reduction)
 
 
 def _source(image: ImageInput) -> str | None:

@@ -82,7 +82,7 @@ class Faces:
 
     @property
     def age_group(self) -> NDArray[np.str_]:
-        return AGE_GROUPS[(self.age >= 18).astype(int) + (self.age > 45)]
+        return np.take(AGE_GROUPS, np.add(self.age >= 18, self.age > 45, dtype=int))
 
     @property
     def age_decade(self) -> NDArray[np.str_]:

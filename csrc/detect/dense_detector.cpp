@@ -10,6 +10,8 @@ namespace {
 
 constexpr float kDefaultScore = 0.5f;
 constexpr float kBoxUnitPx = 24;
+// A thread keeps its scratch for the next picture, unless a level passed about 16 megapixels.
+constexpr std::size_t kMostKeptCellValues = 4'000'000;
 constexpr PyramidSpec kPyramid{.reliable_face_px = 16,
                                .default_area_px = 280'000,
                                .least_side_px = 96,
@@ -37,7 +39,14 @@ class DenseDetector final : public Detector {
       collect(network_.run(workspace), level, image, std::min(min_score, kVotingScore), windows);
       finer = input.readable();
     }
+    for (auto& workspace : workspaces) {
+      if (workspace.cells.size() > kMostKeptCellValues) workspace = {};
+    }
     return group_windows(std::move(windows), image, min_score, options.min_face_px.value_or(0));
+  }
+
+  double finest_scale(int width, int height, const DetectOptions& options) const override {
+    return first_scale(width, height, options, kPyramid);
   }
 
  private:

@@ -6,26 +6,12 @@
 #include <string>
 
 namespace facekit {
-namespace {
 
-constexpr double kLargestLevelPx = 128e6;
-
-double first_scale(const ImageView& image, const DetectOptions& options, const PyramidSpec& spec) {
-  const double area = static_cast<double>(image.width) * image.height;
-  if (!options.min_face_px) {
-    return std::max<double>(std::min(std::sqrt(spec.default_area_px / area), 1.0),
-                            spec.least_side_px / std::max(image.width, image.height));
-  }
-  const double scale = spec.reliable_face_px / *options.min_face_px;
-  if (area * scale * scale > kLargestLevelPx) {
-    const double least = spec.reliable_face_px * std::sqrt(area / kLargestLevelPx);
-    throw std::invalid_argument("a picture of this size needs a min_face of " +
-                                std::to_string(static_cast<int>(least) + 1) + " or more");
-  }
-  return scale;
+double first_scale(int width, int height, const DetectOptions& options, const PyramidSpec& spec) {
+  if (options.min_face_px) return spec.reliable_face_px / *options.min_face_px;
+  return std::max<double>(std::min(std::sqrt(1.0 * spec.default_area_px / width / height), 1.0),
+                          spec.least_side_px / std::max(width, height));
 }
-
-}  // namespace
 
 void validate(const DetectOptions& options) {
   if (options.min_face_px && !(*options.min_face_px >= 4 && std::isfinite(*options.min_face_px))) {
@@ -43,8 +29,15 @@ Level scaled_level(const ImageView& image, double scale) {
 
 std::vector<Level> plan_pyramid(const ImageView& image, const DetectOptions& options,
                                 const PyramidSpec& spec) {
-  std::vector<Level> levels;
-  for (double scale = first_scale(image, options, spec);; scale /= spec.step) {
+  constexpr double kLargestLevelPx = 128e6;
+  const double largest_scale = std::sqrt(kLargestLevelPx / image.width / image.height);
+  double scale = first_scale(image.width, image.height, options, spec);
+  if (scale > largest_scale) {
+    const int least = static_cast<int>(spec.reliable_face_px / largest_scale) + 1;
+    throw std::invalid_argument("a picture of this size needs a min_face of " +
+                                std::to_string(least) + " or more");
+  }
+  for (std::vector<Level> levels;; scale /= spec.step) {
     const Level level = levels.emplace_back(scaled_level(image, scale));
     if (std::max(level.width, level.height) <= spec.last_side_px) return levels;
   }

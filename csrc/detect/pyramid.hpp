@@ -20,6 +20,8 @@ struct Level {
   int height;
 };
 
+double first_scale(int width, int height, const DetectOptions& options, const PyramidSpec& spec);
+
 Level scaled_level(const ImageView& image, double scale);
 
 // Finest first. Throws std::invalid_argument if min_face_px asks for too large a level.

@@ -22,6 +22,9 @@ class YuNetDetector final : public Detector {
  public:
   explicit YuNetDetector(std::shared_ptr<const Network> network) : network_(std::move(network)) {
     const NetworkSignature& signature = network_->signature();
+    if (const auto [batch, channels, height, width] = signature.input; width && height) {
+      fixed_canvas_ = {width, height};
+    }
     for (const int stride : kStrides) {
       for (const char* kind : {"cls_", "obj_", "bbox_"}) {
         outputs_.push_back(kind + std::to_string(stride));
@@ -40,10 +43,9 @@ class YuNetDetector final : public Detector {
     const float min_score = options.min_score.value_or(kDefaultScore);
     const float least_score = std::min(min_score, kVotingScore);
     std::vector<Detection> windows;
-    const auto [batch, channels, height, width] = network_->signature().input;
-    if (width && height) {
-      const double fit = std::min(1.0 * width / image.width, 1.0 * height / image.height);
-      scan(image, scaled_level(image, fit), {width, height}, least_score, windows);
+    if (fixed_canvas_) {
+      const Level level = scaled_level(image, finest_scale(image.width, image.height, options));
+      scan(image, level, *fixed_canvas_, least_score, windows);
     } else {
       const auto padded = [](int side) { return (side + kSideMultiple - 1) & -kSideMultiple; };
       for (const Level& level : plan_pyramid(image, options, kPyramid)) {
@@ -51,6 +53,11 @@ class YuNetDetector final : public Detector {
       }
     }
     return group_windows(std::move(windows), image, min_score, options.min_face_px.value_or(0));
+  }
+
+  double finest_scale(int width, int height, const DetectOptions& options) const override {
+    if (!fixed_canvas_) return first_scale(width, height, options, kPyramid);
+    return std::min(1.0 * fixed_canvas_->width / width, 1.0 * fixed_canvas_->height / height);
   }
 
  private:
@@ -88,6 +95,7 @@ class YuNetDetector final : public Detector {
   }
 
   std::shared_ptr<const Network> network_;
+  std::optional<Level> fixed_canvas_;
   std::vector<std::string> outputs_;
 };
 

@@ -1,5 +1,6 @@
 #include "facekit/analyzer.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -21,14 +22,26 @@ std::vector<Face> Analyzer::analyze(const ImageView& image) const {
   return batch.finish().front();
 }
 
+int Analyzer::spare_reduction(int width, int height) const {
+  // At three times the detector's scale, the smallest faces that it finds still fill a crop.
+  const double needed_scale = 3 * detector_->finest_scale(width, height, options_);
+  return static_cast<int>(std::clamp(1 / needed_scale, 1.0, 1024.0));
+}
+
 Batch::Batch(Analyzer analyzer) : analyzer_(std::move(analyzer)) {}
 
-void Batch::add(const ImageView& image) {
-  detections_.push_back(analyzer_.detector_->detect(image, analyzer_.options_));
-  if (!analyzer_.attributes_) return;
-  for (const Detection& detection : detections_.back()) {
-    analyzer_.attributes_->append_crop(image, detection.box, waiting_crops_);
-    if (analyzer_.attributes_->fills_a_run(waiting_crops_)) describe_waiting_faces();
+void Batch::add(const ImageView& image, int reduction) {
+  if (reduction < 1) throw std::invalid_argument("a picture's reduction must be 1 or more");
+  DetectOptions options = analyzer_.options_;
+  if (options.min_face_px) *options.min_face_px /= reduction;
+  detections_.push_back(analyzer_.detector_->detect(image, options));
+
+  for (auto& [box, score] : detections_.back()) {
+    if (const auto& attributes = analyzer_.attributes_) {
+      attributes->append_crop(image, box, waiting_crops_);
+      if (attributes->fills_a_run(waiting_crops_)) describe_waiting_faces();
+    }
+    box = {box.x * reduction, box.y * reduction, box.w * reduction, box.h * reduction};
   }
 }
 

@@ -112,15 +112,16 @@ void bind_pipeline(py::module_& module) {
                        std::optional<float> min_score, std::shared_ptr<Network> attributes) {
              return Analyzer(detector, {min_face, min_score}, attributes);
            }),
-           "detector"_a, "min_face"_a, "min_score"_a, "attributes"_a);
+           "detector"_a, "min_face"_a, "min_score"_a, "attributes"_a)
+      .def("spare_reduction", &Analyzer::spare_reduction);
 
   py::class_<Batch>(module, "Batch")
       .def(py::init<Analyzer>())
       .def("add",
-           [](Batch& batch, const Bytes& pixels, bool bgr) {
+           [](Batch& batch, const Bytes& pixels, bool bgr, int reduction) {
              const ImageView image = view_of(pixels, bgr);
              const py::gil_scoped_release released;
-             batch.add(image);
+             batch.add(image, reduction);
            })
       .def("finish", [](Batch& batch) {
         const auto pictures = [&] {

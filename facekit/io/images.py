@@ -2,20 +2,32 @@
 
 import io
 import os
+import struct
+from collections.abc import Callable
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facekit.errors import ImageError
 
 Pixels = NDArray[np.uint8]
 FilePath = str | os.PathLike[str]
 ImageInput = FilePath | bytes | bytearray | memoryview | Image.Image | Pixels
+SpareReduction = Callable[[int, int], int]  # from width and height
 
 # Listed, since some of Pillow's other readers run outside programs.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def read_image(image: ImageInput) -> Pixels:
@@ -24,15 +36,20 @@ def read_image(image: ImageInput) -> Pixels:
     An array keeps its channel order, and anything else comes out grey or RGB. A file that
     cannot be opened raises OSError, and one that is no whole picture ImageError.
     """
+    return read_reduced(image, lambda width, height: 1)[0]
+
+
+def read_reduced(image: ImageInput, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
+    """As `read_image`, and how many times smaller it is: a JPEG decodes faster that way."""
     if isinstance(image, np.ndarray):
-        return _checked_array(image)
+        return _checked_array(image), 1
     if isinstance(image, str | os.PathLike):
         with open(image, "rb") as file:
-            return _decode(file)
+            return _decode(file, spare_reduction)
     if isinstance(image, bytes | bytearray | memoryview):
-        return _decode(io.BytesIO(image))
+        return _decode(io.BytesIO(image), spare_reduction)
     if isinstance(image, Image.Image):
-        return _decode(image)
+        return _decode(image, spare_reduction)
     raise TypeError(
         f"expected a path, encoded bytes, a PIL image or a uint8 array, got {type(image).__name__}"
     )
@@ -61,14 +78,13 @@ def _checked_array(array: NDArray[Any]) -> Pixels:
     return array if rows_apart and array[0].flags.c_contiguous else np.ascontiguousarray(array)
 
 
-def _decode(source: IO[bytes] | Image.Image) -> Pixels:
+def _decode(source: IO[bytes] | Image.Image, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
     try:
-        if isinstance(source, Image.Image):
-            picture = ImageOps.exif_transpose(source)  # a copy: the caller's stays as it is
-        else:
-            picture = _open(source)
-            ImageOps.exif_transpose(picture, in_place=True)
-        return _checked_array(_viewed_pixels(picture))
+        picture = source if isinstance(source, Image.Image) else _open(source)
+        reduction = 1 if picture is source else _draft(picture, spare_reduction(*picture.size))
+        pixels = _viewed_pixels(_upright(picture))
+        # Reduced sizes round up, and no box may reach past the original's edge.
+        return _checked_array(pixels[:-1, :-1] if reduction > 1 else pixels), reduction
     except UnidentifiedImageError:
         raise ImageError(f"not a picture: expected {', '.join(FORMATS)} or HEIF") from None
     except Exception as error:  # Pillow's readers raise many types on damaged files
@@ -85,10 +101,27 @@ def _open(file: IO[bytes]) -> Image.Image:
         return Image.open(file, formats=["HEIF"])
 
 
+def _draft(picture: Image.Image, most_reduction: int) -> int:
+    width, height = picture.size
+    if picture.format in ("JPEG", "MPO") and 1 < most_reduction < min(width, height):
+        picture.draft(None, (width // most_reduction, height // most_reduction))
+    return round(width / picture.width)
+
+
+def _upright(picture: Image.Image) -> Image.Image:
+    """Not `exif_transpose`, which also rewrites the tags, and fails on some cameras' own."""
+    picture.load()  # turns a TIFF, and drops its tag
+    try:
+        turn = TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, struct.error):  # a viewer ignores damaged tags too
+        turn = None
+    return picture if turn is None else picture.transpose(turn)
+
+
 def _viewed_pixels(picture: Image.Image) -> NDArray[Any]:
     """What a viewer shows: 8 bits, and white behind anything transparent."""
     if picture.mode.startswith("I;16") or picture.mode == "I":  # convert() would clip these
-        return (np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8)
+        return np.asarray(np.asarray(picture).clip(0, 65535) >> 8, np.uint8)
     if picture.mode == "F":
         raise ValueError("floating-point pixels have no agreed range; save 8 or 16 bits")
     if picture.has_transparency_data:

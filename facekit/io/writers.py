@@ -6,7 +6,7 @@ import json
 import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class Writer(ABC):
 
 def open_writer(output: Path, blank: Faces, overwrite: bool) -> Writer:
     """By the file's extension. `blank` is any result with the run's columns."""
+    kinds: dict[str, Callable[[Path, Faces], Writer]]
     kinds = {".csv": CsvWriter, ".jsonl": JsonLinesWriter, ".parquet": ParquetWriter}
     if output.suffix.lower() not in kinds:
         raise ValueError(f"{output}: the output must end in {', '.join(kinds)}")
@@ -39,8 +40,7 @@ def open_writer(output: Path, blank: Faces, overwrite: bool) -> Writer:
     if output.is_dir():
         raise ValueError(f"{output} is a folder")
     output.parent.mkdir(parents=True, exist_ok=True)
-    writer: Writer = kinds[output.suffix.lower()](output, blank)
-    return writer
+    return kinds[output.suffix.lower()](output, blank)
 
 
 def parts_folder(output: Path) -> Path:

@@ -32,10 +32,14 @@ def read_labels(folder: Path, split: str) -> list[LabelledPhoto]:
     table = folder / "labels.csv"
     try:
         with table.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.DictReader(file, skipinitialspace=True, restval="", strict=True)
+            delimiter = max(",;\t", key=file.readline().count)
+            file.seek(0)
+            reader = csv.DictReader(
+                file, delimiter=delimiter, skipinitialspace=True, restval="", strict=True
+            )
             reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or []]
             if "file" not in reader.fieldnames:
-                raise ValueError(f"expected commas and a `file` column, got {reader.fieldnames}")
+                raise ValueError(f"line 1 must name a `file` column, got {reader.fieldnames}")
             photos: dict[str, list[dict[str, float]]] = {}
             for row in reader:
                 if any(row.values()) and _split_of(row, reader.line_num) == split:
@@ -60,11 +64,13 @@ def _split_of(row: dict[str, str], line: int) -> str:
 def _numbers(row: dict[str, str], line: int) -> dict[str, float]:
     numbers = {}
     for column in NUMERIC_COLUMNS:
-        if text := row.get(column, "").strip():
+        if (text := row.get(column, "").strip()).lower() not in ("", "nan"):
             try:
                 numbers[column] = float(text)
             except ValueError:
                 raise ValueError(f"line {line}: `{column}` is {text!r}, not a number") from None
             if column in FLAG_COLUMNS and not 0 <= numbers[column] <= 1:
                 raise ValueError(f"line {line}: `{column}` is {text}, expected 0 or 1")
+    if 0 < len(numbers.keys() & set("xywh")) < 4:
+        raise ValueError(f"line {line}: a box needs all of x, y, w and h")
     return numbers

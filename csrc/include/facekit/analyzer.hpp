@@ -24,6 +24,9 @@ class Analyzer {
 
   std::vector<Face> analyze(const ImageView& image) const;
 
+  // How many times smaller a picture of this size may be decoded, with no loss to its faces.
+  int spare_reduction(int width, int height) const;
+
  private:
   friend class Batch;
 
@@ -38,7 +41,9 @@ class Batch {
   explicit Batch(Analyzer analyzer);
 
   // The pixels are not needed once this returns. A picture that is refused is not added.
-  void add(const ImageView& image);
+  // `reduction` says how many times smaller than the original it was decoded: sizes and boxes
+  // stay in the original's pixels.
+  void add(const ImageView& image, int reduction = 1);
 
   // The faces of each picture added since the last call.
   std::vector<std::vector<Face>> finish();

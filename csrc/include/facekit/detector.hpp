@@ -33,6 +33,9 @@ class Detector {
   // Best score first.
   virtual std::vector<Detection> detect(const ImageView& image,
                                         const DetectOptions& options) const = 0;
+
+  // The largest scale at which detect() looks at a picture of this size.
+  virtual double finest_scale(int width, int height, const DetectOptions& options) const = 0;
 };
 
 // From a file that `facekit train detector` wrote.

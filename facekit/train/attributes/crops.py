@@ -50,7 +50,7 @@ def random_view(crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator)
     pixels = _with_random_border(crop, crops, rng)
     mirror, zoom, stretch, turn, dx, dy = rng.triangular(-1, 0, 1, 6)
     scale = INPUT_PX * CONTEXT / STORED_PX * 1.2**zoom
-    matrix = cv2.getRotationMatrix2D((0, 0), 22 * turn, scale)
+    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), 22 * turn, scale), np.float64)
     matrix[:, 0] *= math.copysign(1.06**stretch, mirror)
     centre = (INPUT_PX - 1) / 2 + INPUT_PX * 0.09 * np.array([dx, dy])
     matrix[:, 2] = centre - (matrix[:, 0] + matrix[:, 1]) * (STORED_PX - 1) / 2
@@ -89,7 +89,7 @@ def _cut(pixels: Pixels, face: Floats, labels: Floats) -> FaceCrop:
     stored = _core.resample(pixels, (x, y, side, side), STORED_PX, STORED_PX)
     edges: NDArray[np.float64] = np.array([-x, -y, pixels.shape[1] - x, pixels.shape[0] - y])
     left, top, right, bottom = (edges * STORED_PX / side).clip(0, STORED_PX).round().astype(int)
-    rgb = np.asarray(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB))
+    rgb = np.asarray(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), np.uint8)
     return FaceCrop(rgb, (left, top, right, bottom), labels)
 
 

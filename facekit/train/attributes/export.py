@@ -9,7 +9,7 @@ from torch import Tensor
 
 from facekit.atomic import replacing
 from facekit.models import ATTRIBUTES_FORMAT
-from facekit.train.attributes.network import INPUT_PX, CompactNetwork
+from facekit.train.attributes.network import INPUT_PX, CompactNetwork, Stage
 from facekit.train.layers import ConvNorm
 
 # Sharpened answers to "older than this?" sum to nearly the median age, which errs least.
@@ -54,6 +54,7 @@ def export_onnx(network: CompactNetwork, temperatures: dict[str, float], output:
     graph = _Graph()
     x = graph.rectified(graph.rectified("faces", network.stem), network.detail)
     for stage in network.stages:
+        assert isinstance(stage, Stage)
         x = graph.rectified(x, stage.down)
         residual = graph.convolve(graph.rectified(x, stage.first), stage.second)
         x = graph.apply("Relu", graph.apply("Add", residual, x))

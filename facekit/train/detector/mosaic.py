@@ -6,7 +6,7 @@ network misses and places where it raises false alarms come back more often.
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -21,10 +21,10 @@ from facekit.train.detector.targets import PRESENCE, WEIGHT, cell_targets
 
 SIDE_PX = 240
 # Tiles along a side, how often, and the sizes of face that such a tile suits.
-GRIDS = ((4, 0.20, (10, 26)), (3, 0.37, (14, 46)), (2, 0.35, (28, 92)), (1, 0.08, (12, 100)))
-FACE_SHARE, FALSE_ALARM_SHARE = 0.66, 0.19  # of the tiles; the rest are random background
+GRIDS = ((4, 0.20, (12, 28)), (3, 0.37, (16, 46)), (2, 0.35, (26, 92)), (1, 0.08, (12, 100)))
+FACE_SHARE, FALSE_ALARM_SHARE = 0.6, 0.22  # of the tiles; the rest are random background
 MODEL_LABELLED_SHARE = 0.3  # of the faces
-FALSE_ALARM_SCORE = 0.3
+FALSE_ALARM_SCORE = 0.42
 LEAST_DIFFICULTY = 0.2
 
 
@@ -37,6 +37,7 @@ class Spot:
     y: float
     scale: float
     face: int | None = None  # index among the sampler's faces
+    repeated: bool = False  # a false alarm that came back
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class MosaicSampler:
         self._sizes = np.array([math.sqrt(box[2] * box[3]) for _, box in self._faces])
         self._cumulative_shares = np.cumsum(self._face_shares())
         self._difficulty = np.ones(len(self._faces))
-        self._false_alarms: deque[Spot] = deque(maxlen=30_000)
+        self._false_alarms: deque[Spot] = deque(maxlen=40_000)
 
     def draw(self, rng: np.random.Generator) -> Mosaic:
         grid, _, face_sizes = GRIDS[rng.choice(len(GRIDS), p=[share for _, share, _ in GRIDS])]
@@ -105,15 +106,16 @@ class MosaicSampler:
                 if inside and mosaic.targets[row, column, PRESENCE] > 0.9:
                     missed = np.clip(2 * (0.8 - scores[row, column]), LEAST_DIFFICULTY, 1)
                     self._difficulty[spot.face] += 0.5 * (missed - self._difficulty[spot.face])
-            if spot.photo.model_labelled and len(spot.photo.boxes):
-                continue  # an alarm there may be a face that the teacher missed
+            # An alarm that persists, or one beside a teacher's faces, may be an unlabelled face.
+            if spot.repeated or (spot.photo.model_labelled and len(spot.photo.boxes)):
+                continue
             row, column = divmod(index, grid)
             part = alarms[edges[row] : edges[row + 1], edges[column] : edges[column + 1]]
             if part.max() > FALSE_ALARM_SCORE:
                 down, across = divmod(int(part.argmax()), part.shape[1])
                 cell = np.array([edges[column] + across, edges[row] + down])
                 x, y = cv2.invertAffineTransform(tile.to_mosaic) @ (*(cell + 0.5) * CELL_PX, 1)
-                self._false_alarms.append(Spot(spot.photo, x, y, spot.scale))
+                self._false_alarms.append(Spot(spot.photo, x, y, spot.scale, repeated=True))
 
     def _face_shares(self) -> NDArray[np.float64]:
         """Crowds of tiny faces would otherwise drown everything else."""
@@ -129,9 +131,9 @@ class MosaicSampler:
         kind = rng.random()
         if kind < FACE_SHARE or not self._backgrounds:
             return self._face_spot(face_sizes, rng)
-        if kind < FACE_SHARE + FALSE_ALARM_SHARE and len(self._false_alarms) > 200:
+        if kind < FACE_SHARE + FALSE_ALARM_SHARE and len(self._false_alarms) > 1000:
             alarm = self._false_alarms[int(rng.integers(len(self._false_alarms)))]
-            return Spot(alarm.photo, alarm.x, alarm.y, alarm.scale * rng.uniform(0.85, 1.18))
+            return replace(alarm, scale=alarm.scale * rng.uniform(0.85, 1.18))
         photo = self._backgrounds[rng.integers(len(self._backgrounds))]
         height, width = photo.octaves[0].shape[:2]
         x, y, zoom = rng.uniform(0.1, 0.9, 3)

@@ -27,13 +27,15 @@ class Photo:
 
     @property
     def face_sizes(self) -> Floats:
-        return np.sqrt(self.boxes[:, 2] * self.boxes[:, 3])
+        return np.asarray(np.sqrt(self.boxes[:, 2] * self.boxes[:, 3]))
 
 
 def labelled_photos(folder: Path) -> Iterator[Photo]:
     for photo in read_labels(folder, "train"):
         boxes = photo.table("x", "y", "w", "h")
         drawn = (boxes[:, 2:] > 0).all(axis=1)
+        if not drawn.any() and not np.isnan(photo.table("smile", "male", "age")).all():
+            raise ValueError(f"{photo.path} has a face but no box; pass its set with --unlabelled")
         sure = photo.table("invalid")[:, 0] != 1
         yield _stored(read_rgb(photo.path), boxes[drawn], sure[drawn], model_labelled=False)
 

@@ -13,6 +13,7 @@ from torch.nn import functional
 from facekit.atomic import replacing
 from facekit.models import DETECTOR_FORMAT
 from facekit.train.detector.network import LAYERS, DenseNetwork
+from facekit.train.layers import ConvNorm
 
 LARGEST_WEIGHT = 64  # one bit short of int8, so that AVX2's 16-bit sums never saturate
 CHANNEL_MULTIPLE = 16
@@ -25,6 +26,7 @@ def quantise(network: DenseNetwork, samples: Tensor, output: Path) -> None:
     steps = [torch.ones(3), *(_channel_steps(values) for values in maps[1:])]
     arrays: dict[str, NDArray[Any]] = {}
     for index, (layer, conv) in enumerate(zip(LAYERS, network.convs, strict=True)):
+        assert isinstance(conv, ConvNorm)
         parts = _integer_layer(*conv.folded(), steps[index], maps[index])
         parts["scale"] /= steps[index + 1]
         if layer.skip is not None:
