@@ -1,0 +1,67 @@
+"""Runs the benchmarks and prints a table for each."""
+
+import dataclasses
+import json
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import rich
+import typer
+from rich import box
+from rich.table import Table
+
+from benchmarks.accuracy import accuracy
+from benchmarks.bench import Bench, Rows
+from benchmarks.detection import detection
+from benchmarks.memory import memory
+from benchmarks.pipeline import pipeline
+
+BENCHMARKS = {run.__name__: run for run in (accuracy, detection, pipeline, memory)}
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, help="The folder of labelled sets.")],
+    peers: Annotated[Path, typer.Option(help="Holds YuNet's models.")] = Path("../shared/peers"),
+    scorer: Annotated[Path, typer.Option(exists=True)] = Path("../shared/data/score.py"),
+    dlib_model: Path = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat"),
+    only: Annotated[str, typer.Option(help="A comma list.")] = ",".join(BENCHMARKS),
+    rounds: Annotated[int, typer.Option(min=1)] = 3,
+    json_file: Annotated[Path | None, typer.Option("--json")] = None,
+) -> None:
+    """Measure facekit's speed and accuracy beside its peers, in one run."""
+    if unknown := set(only.split(",")) - set(BENCHMARKS):
+        raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(BENCHMARKS)}")
+    cv2.setNumThreads(1)
+    results = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(data, peers, dlib_model, scorer, Path(scratch), rounds)
+        for name in only.split(","):
+            if missing := _missing_peers(name, bench):
+                print(f"{name}: skipped, needs {', '.join(missing)}")
+                continue
+            results[name] = BENCHMARKS[name](bench)
+            _show(name, results[name])
+    if json_file:
+        json_file.write_text(json.dumps(results, indent=1, default=dataclasses.asdict))
+
+
+def _missing_peers(name: str, bench: Bench) -> list[str]:
+    models = {
+        "detection": [bench.yunet("n"), bench.yunet("s")],
+        "pipeline": [bench.yunet("n"), bench.dlib_model],
+    }
+    missing = [str(model) for model in models.get(name, []) if not model.exists()]
+    return missing + (["the package dlib"] if name == "pipeline" and not find_spec("dlib") else [])
+
+
+def _show(title: str, rows: Rows) -> None:
+    table = Table(*rows[0], title=title, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*("" if value is None else str(value) for value in row.values()))
+    rich.print(table)
+
+
+typer.run(main)

@@ -1,0 +1,50 @@
+"""What every benchmark needs: the sets, the peers' models and the scorer."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from facekit import Analyzer
+from facekit.batch.job import write_all
+from facekit.io.writers import open_writer
+from facekit.train.labels import read_labels
+
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    peers: Path
+    dlib_model: Path
+    scorer: Path
+    scratch: Path
+    rounds: int
+
+    @property
+    def table(self) -> Path:
+        """Where each contender leaves its results."""
+        return self.scratch / "results.csv"
+
+    def yunet(self, variant: str) -> Path:
+        return self.peers / f"yunet_{variant}_dynamic.onnx"
+
+    def files(self, name: str) -> list[Path]:
+        return [photo.path for photo in read_labels(self.data / name, "dev")]
+
+    def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> None:
+        writer = open_writer(self.table, analyzer.no_faces(), overwrite=True)
+        if (failure := write_all(analyzer.map(files), writer).first_failure) is not None:
+            raise RuntimeError(f"{failure.source}: {failure.error}")
+
+    def score_table(self, name: str) -> dict[str, float]:
+        call = [sys.executable, self.scorer, self.data / name, self.table, "--split", "dev"]
+        return dict(json.loads(subprocess.check_output(list(map(str, call)))))
+
+    def score(self, name: str, **settings: Any) -> dict[str, float]:
+        self.write_table(Analyzer(device="cpu", **settings), self.files(name))
+        return self.score_table(name)
