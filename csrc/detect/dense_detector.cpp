@@ -10,9 +10,19 @@ namespace {
 
 constexpr float kDefaultScore = 0.5f;
 constexpr float kBoxUnitPx = 24;
+
+// Focal loss leaves scores timid. These spread them, and put the best operating point at 0.5.
+constexpr float kLogitGain = 1.6f;
+constexpr float kEvenLogit = -0.08f;
+// Windows under these sizes see too little to be trusted as much. On a coarser level the size is
+// larger, since the level before has had a better look at the same face.
+constexpr float kSureSizePx = 17;
+constexpr float kCoarseSureSizePx = 34;
+constexpr float kSmallnessPenalty = 2.4f;  // in logits, for a window of no size
+
 // A thread keeps its scratch for the next picture, unless a level passed about 16 megapixels.
 constexpr std::size_t kMostKeptCellValues = 4'000'000;
-constexpr PyramidSpec kPyramid{.reliable_face_px = 16,
+constexpr PyramidSpec kPyramid{.reliable_face_px = 18,
                                .default_area_px = 280'000,
                                .least_side_px = 96,
                                .last_side_px = 72,
@@ -33,10 +43,12 @@ class DenseDetector final : public Detector {
     std::vector<Detection> windows;
     ImageView finer = image;
     for (int index = 0; const Level& level : plan_pyramid(image, options, kPyramid)) {
-      auto& workspace = workspaces[index++ % 2];
+      auto& workspace = workspaces[index % 2];
       const RgbxView input = network_.input(level.width, level.height, workspace);
       resample(finer, bounds(finer), input);
-      collect(network_.run(workspace), level, image, std::min(min_score, kVotingScore), windows);
+      const float sure_size_px = index++ == 0 ? kSureSizePx : kCoarseSureSizePx;
+      collect(network_.run(workspace), level, sure_size_px, image,
+              std::min(min_score, kVotingScore), windows);
       finer = input.readable();
     }
     for (auto& workspace : workspaces) {
@@ -50,18 +62,23 @@ class DenseDetector final : public Detector {
   }
 
  private:
-  void collect(const DenseNetwork::Cells& cells, const Level& level, const ImageView& image,
-               float least_score, std::vector<Detection>& windows) const {
-    const float least_logit = std::log(least_score / (1 - least_score));
+  void collect(const DenseNetwork::Cells& cells, const Level& level, float sure_size_px,
+               const ImageView& image, float least_score, std::vector<Detection>& windows) const {
+    const float least_logit = std::log(least_score / (1 - least_score)) / kLogitGain + kEvenLogit;
     const float cell_px = network_.cell_px();
     const float* cell = cells.values;
     for (int row = 0; row < cells.rows; ++row) {
       for (int column = 0; column < cells.columns; ++column, cell += cells.stride) {
         if (cell[0] < least_logit) continue;
-        const Box box = box_in_image(
-            (column + 0.5f + cell[1]) * cell_px, (row + 0.5f + cell[2]) * cell_px,
-            std::exp(cell[3]) * kBoxUnitPx, std::exp(cell[4]) * kBoxUnitPx, level, image);
-        windows.push_back({box, 1 / (1 + std::exp(-cell[0]))});
+        const float w = std::exp(cell[3]) * kBoxUnitPx;
+        const float h = std::exp(cell[4]) * kBoxUnitPx;
+        const float smallness = std::max(1 - std::sqrt(w * h) / sure_size_px, 0.f);
+        const float logit = cell[0] - kSmallnessPenalty * smallness;
+        if (logit < least_logit) continue;
+        const float x = (column + 0.5f + cell[1]) * cell_px;
+        const float y = (row + 0.5f + cell[2]) * cell_px;
+        windows.push_back({box_in_image(x, y, w, h, level, image),
+                           1 / (1 + std::exp(kLogitGain * (kEvenLogit - logit)))});
       }
     }
   }

@@ -7,7 +7,7 @@
 namespace facekit {
 namespace {
 
-constexpr float kSameFaceOverlap = 0.35f;
+constexpr float kSameFaceOverlap = 0.4f;
 constexpr float kAgreeingOverlap = 0.5f;
 
 float centre_y(const Detection& window) { return window.box.y + window.box.h / 2; }

@@ -7,7 +7,7 @@
 namespace facekit {
 
 // Windows that score at least this shape a face's box, whatever min_score is.
-constexpr float kVotingScore = 0.2f;
+constexpr float kVotingScore = 0.05f;
 
 // One detection for each cluster of windows, cut to the image, best first. It has the cluster's
 // best score, and the score-weighted mean of the boxes that agree with the best one.

@@ -36,7 +36,7 @@ def detector(
         Option(metavar="SET", help="A set for the teacher to label; may be repeated."),
     ] = None,
     teacher: DetectorOption = "dense",
-    steps: StepsOption = 78_000,
+    steps: StepsOption = 76_000,
     seed: SeedOption = 0,
 ) -> None:
     """Train and quantise the dense detector, from boxes x, y, w, h.
@@ -59,7 +59,7 @@ def attributes(
     output: OutputOption,
     detector: DetectorOption = "dense",
     min_face: MinFaceOption = None,
-    steps: StepsOption = 17_000,
+    steps: StepsOption = 26_000,
     seed: SeedOption = 0,
 ) -> None:
     """Train the multi-task CNN, from any of smile, male, age and age_min with age_max.

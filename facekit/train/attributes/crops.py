@@ -57,16 +57,16 @@ def random_view(crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator)
     view: Pixels = np.asarray(cv2.warpAffine(pixels, matrix, (INPUT_PX, INPUT_PX)))
 
     light, small, noisy, compressed = rng.random(4)
-    if light < 0.7:
+    if light < 0.5:
         view = augment.relight(view, rng)
-    if small < 0.2:  # a small face, enlarged
+    if small < 0.12:  # a small face, enlarged
         side = int(rng.integers(22, 64))
         view = _core.resample(view, (0, 0, INPUT_PX, INPUT_PX), side, side)[..., :3].copy()
-    elif small < 0.26:
+    elif small < 0.15:
         view = augment.blur(view, rng.uniform(0.6, 1.6))
-    if noisy < 0.08:
+    if noisy < 0.05:
         view = augment.add_noise(view, rng)
-    if compressed < 0.15:
+    if compressed < 0.1:
         view = augment.recompress(view, rng)
     if len(view) < INPUT_PX:
         view = np.asarray(cv2.resize(view, (INPUT_PX, INPUT_PX)))

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from facekit.train.attributes.network import OLDEST
 
-LOSS_WEIGHTS = {"smile": 1.0, "male": 1.5, "age": 0.08}  # age sums a loss for every year
+LOSS_WEIGHTS = {"smile": 1.5, "male": 2.0, "age": 0.08}  # age sums a loss for every year
 
 
 def head_targets(labels: Tensor) -> dict[str, Tensor]:
@@ -25,6 +25,16 @@ def masked_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(
         logits[known], targets[known], reduction="sum"
     )
+
+
+@torch.no_grad()
+def doubt(logits: dict[str, Tensor], labels: Tensor) -> Tensor:
+    """(N,) from 0 to 1: how near to even the least sure of a face's labelled yes-or-no heads is."""
+    targets, most = head_targets(labels), labels.new_zeros(len(labels))
+    for name in logits.keys() - {"age"}:
+        evenness = 2 * torch.sigmoid(-logits[name].abs())
+        most = most.maximum((evenness * ~targets[name].isnan())[:, 0])
+    return most
 
 
 def multi_task_loss(logits: dict[str, Tensor], labels: Tensor) -> Tensor:

@@ -11,12 +11,13 @@ from facekit.io.images import Pixels
 from facekit.train.attributes.crops import FaceCrop, face_crops, plain_view, random_view
 from facekit.train.attributes.export import export_onnx
 from facekit.train.attributes.network import CompactNetwork
-from facekit.train.attributes.targets import head_targets, masked_entropy, multi_task_loss
+from facekit.train.attributes.targets import doubt, head_targets, masked_entropy, multi_task_loss
 from facekit.train.labels import read_labels
 from facekit.train.layers import pixels_to_input
 from facekit.train.loop import Run, best_device, console, fit
 
 FACES_A_STEP = 128
+LEAST_PRIORITY = 0.2
 LEAST_FACES_TO_CALIBRATE = 200
 
 
@@ -29,11 +30,18 @@ def train_attributes(sets: list[Path], finder: Analyzer, run: Run) -> None:
     torch.manual_seed(run.seed)
     network = CompactNetwork([name for name, known in targets.items() if not known.isnan().all()])
     device = best_device()
+    # Faces in doubt come back more often. Unlike the loss, doubt does not favour wrong labels.
+    priorities = np.full(len(crops), 2 * LEAST_PRIORITY)
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        batch = [crops[i] for i in rng.choice(len(crops), FACES_A_STEP)]
+        chosen = rng.choice(len(crops), FACES_A_STEP, p=priorities / priorities.sum())
+        batch = [crops[index] for index in chosen]
         logits = network(_input([random_view(crop, crops, rng) for crop in batch], device))
-        return multi_task_loss(logits, _labels(batch).to(device))
+        labels = _labels(batch).to(device)
+        priorities[chosen] = (
+            priorities[chosen] + LEAST_PRIORITY + doubt(logits, labels).cpu().numpy()
+        ) / 2
+        return multi_task_loss(logits, labels)
 
     fit(network, batch_loss, run, rate=3e-3, weight_decay=0.15)
     export_onnx(network, _temperatures(network, dev_crops), run.output)

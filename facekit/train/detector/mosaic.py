@@ -22,7 +22,8 @@ from facekit.train.detector.targets import PRESENCE, WEIGHT, cell_targets
 SIDE_PX = 240
 # Tiles along a side, how often, and the sizes of face that such a tile suits.
 GRIDS = ((4, 0.20, (12, 28)), (3, 0.37, (16, 46)), (2, 0.35, (26, 92)), (1, 0.08, (12, 100)))
-FACE_SHARE, FALSE_ALARM_SHARE = 0.6, 0.22  # of the tiles; the rest are random background
+# Of the tiles; the rest are random background.
+FACE_SHARE, FALSE_ALARM_SHARE, BOOTSTRAPPED_SHARE = 0.6, 0.16, 0.12
 MODEL_LABELLED_SHARE = 0.3  # of the faces
 FALSE_ALARM_SCORE = 0.42
 LEAST_DIFFICULTY = 0.2
@@ -38,6 +39,7 @@ class Spot:
     scale: float
     face: int | None = None  # index among the sampler's faces
     repeated: bool = False  # a false alarm that came back
+    degrees: float = 0  # clockwise
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class MosaicSampler:
         self._cumulative_shares = np.cumsum(self._face_shares())
         self._difficulty = np.ones(len(self._faces))
         self._false_alarms: deque[Spot] = deque(maxlen=40_000)
+        self.bootstrapped: deque[Spot] = deque(maxlen=10_000)  # for the trainer to fill
 
     def draw(self, rng: np.random.Generator) -> Mosaic:
         grid, _, face_sizes = GRIDS[rng.choice(len(GRIDS), p=[share for _, share, _ in GRIDS])]
@@ -131,8 +134,9 @@ class MosaicSampler:
         kind = rng.random()
         if kind < FACE_SHARE or not self._backgrounds:
             return self._face_spot(face_sizes, rng)
-        if kind < FACE_SHARE + FALSE_ALARM_SHARE and len(self._false_alarms) > 1000:
-            alarm = self._false_alarms[int(rng.integers(len(self._false_alarms)))]
+        alarms = self._false_alarms if kind < FACE_SHARE + FALSE_ALARM_SHARE else self.bootstrapped
+        if kind < FACE_SHARE + FALSE_ALARM_SHARE + BOOTSTRAPPED_SHARE and len(alarms) > 300:
+            alarm = alarms[int(rng.integers(len(alarms)))]
             return replace(alarm, scale=alarm.scale * rng.uniform(0.85, 1.18))
         photo = self._backgrounds[rng.integers(len(self._backgrounds))]
         height, width = photo.octaves[0].shape[:2]
@@ -157,7 +161,7 @@ class MosaicSampler:
 def _placement(spot: Spot, side: int, rng: np.random.Generator) -> NDArray[np.float64]:
     """A random affine map that brings the spot somewhere near the middle of a tile."""
     mirror, tilted, stretch, turn, dx, dy, off_centre = rng.uniform(-1, 1, 7)
-    angle = math.radians(turn * (40 if tilted > 0.8 else 10))
+    angle = math.radians(spot.degrees * np.sign(mirror) + turn * (40 if tilted > 0.8 else 10))
     scale_x = math.copysign(spot.scale * 1.08**stretch, mirror)
     scale_y = spot.scale / 1.08**stretch
     cos, sin = math.cos(angle), math.sin(angle)

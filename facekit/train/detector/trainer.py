@@ -1,5 +1,6 @@
 """`facekit train detector`: fit the dense network to mosaics, then quantise it."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor
 
 from facekit.analyzer import Analyzer
+from facekit.train.detector.bootstrap import false_alarms
 from facekit.train.detector.mosaic import Mosaic, MosaicSampler
 from facekit.train.detector.network import DenseNetwork
 from facekit.train.detector.photos import labelled_photos, model_labelled_photos
@@ -17,6 +19,7 @@ from facekit.train.loop import Run, best_device, console, fit
 
 MOSAICS_A_STEP = 8
 CALIBRATION_MOSAICS = 96
+FIRST_BOOTSTRAP, STEPS_BETWEEN_BOOTSTRAPS = 200, 2000
 TEACHER_LEAST_SCORE = 0.3
 
 
@@ -36,8 +39,16 @@ def train_detector(
     sampler = MosaicSampler(photos)
     torch.manual_seed(run.seed)
     network, device = DenseNetwork(), best_device()
+    rng = np.random.default_rng(run.seed)
+    samples = _input([sampler.draw(rng) for _ in range(CALIBRATION_MOSAICS)])
+    face_free, calls = [photo for photo in photos if not len(photo.boxes)], itertools.count()
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
+        if next(calls) % STEPS_BETWEEN_BOOTSTRAPS == FIRST_BOOTSTRAP:
+            with torch.autocast("cpu", enabled=False):
+                sampler.bootstrapped += false_alarms(
+                    network, samples[:MOSAICS_A_STEP], face_free, rng
+                )
         mosaics = [sampler.draw(rng) for _ in range(MOSAICS_A_STEP)]
         cells = network(_input(mosaics, device))
         for mosaic, scores in zip(mosaics, cells[:, 0].detach().sigmoid().cpu(), strict=True):
@@ -46,8 +57,7 @@ def train_detector(
         return detection_loss(cells, targets.to(device))
 
     fit(network, batch_loss, run, rate=3e-3, weight_decay=0.05)
-    rng = np.random.default_rng(run.seed)
-    quantise(network, _input([sampler.draw(rng) for _ in range(CALIBRATION_MOSAICS)]), run.output)
+    quantise(network, samples, run.output)
 
 
 def _input(mosaics: list[Mosaic], device: torch.device | str = "cpu") -> Tensor:

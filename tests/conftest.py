@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage.data
+from hypothesis import HealthCheck, settings
+from PIL import Image
+
+from facekit import Analyzer, _core
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=_core.supported_simd_levels())
+def simd_level(request):
+    usual = _core.simd_level()
+    _core.set_simd_level(request.param)
+    yield request.param
+    _core.set_simd_level(usual)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the sample files and peers' models in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    """NASA's public-domain portrait of Eileen Collins, smiling."""
+    pixels = skimage.data.astronaut()
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(scope="session")
+def astronaut_face():
+    """Where YuNet-n puts her face."""
+    return np.array([178.0, 62.0, 91.0, 115.0])
+
+
+@pytest.fixture(scope="session")
+def overlap():
+    def intersection_over_union(boxes, box):
+        boxes, box = np.asarray(boxes), np.asarray(box)
+        low = np.maximum(boxes[..., :2], box[..., :2])
+        high = np.minimum(boxes[..., :2] + boxes[..., 2:], box[..., :2] + box[..., 2:])
+        shared = (high - low).clip(0).prod(-1)
+        return shared / (boxes[..., 2:].prod(-1) + box[..., 2:].prod(-1) - shared)
+
+    return intersection_over_union
+
+
+@pytest.fixture(scope="session")
+def analyzer():
+    return Analyzer(device="cpu", threads=2)
+
+
+@pytest.fixture
+def photos(tmp_path, astronaut):
+    """One face, two faces, a broken file and no face, in that order."""
+    folder = tmp_path / "photos"
+    (folder / "d").mkdir(parents=True)
+    Image.fromarray(astronaut).save(folder / "a.jpg")
+    Image.fromarray(np.hstack([astronaut, astronaut[:, ::-1]])).save(folder / "b.PNG")
+    (folder / "c.jpg").write_text("not a picture")
+    Image.new("RGB", (64, 48), "blue").save(folder / "d" / "a.jpg")
+    (folder / "notes.txt").write_text("passed over")
+    return folder
