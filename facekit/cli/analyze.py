@@ -28,7 +28,7 @@ MinFaceOption = Annotated[
     float | None,
     Option(
         metavar="PX",
-        help="Find faces down to this size. Unset, about 1/30 of a large photo's height.",
+        help="Find faces down to this size. Unset, about 1/25 of a large photo's height.",
     ),
 ]
 
