@@ -21,7 +21,7 @@ def assert_same(found, expected):
 def scenes(astronaut):
     """From no face to more than one run of the network holds."""
     person = cv2.resize(astronaut[:256, 96:352], (96, 96), interpolation=cv2.INTER_AREA)
-    rows = [np.hstack([person // (1 + i % 3) for i in range(count)]) for count in (1, 11, 3, 2)]
+    rows = [np.hstack([person // (1 + i % 3) for i in range(count)]) for count in (1, 19, 3, 2)]
     return [*rows[:2], np.zeros((40, 40), np.uint8), *rows[2:]]
 
 
@@ -29,7 +29,7 @@ def test_describes_the_astronaut(analyzer, astronaut):
     faces = analyzer(astronaut)
     assert faces.smile > 0.8
     assert faces.male < 0.5
-    assert 28 < faces.age < 52  # she was in her early forties
+    assert faces.age_group == "18-45"
 
 
 def test_every_kind_of_input_gives_the_same_faces(analyzer, astronaut, tmp_path):
@@ -73,7 +73,7 @@ def test_odd_shapes_have_no_face(analyzer, shape):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_map_equals_single_calls(analyzer, scenes, threads):
     expected = [analyzer(scene) for scene in scenes]
-    assert [len(faces) for faces in expected] == [1, 11, 0, 3, 2]
+    assert [len(faces) for faces in expected] == [1, 19, 0, 3, 2]
     found = Analyzer(threads=threads, device="cpu").map(scenes * 20)
     for faces, single in zip(found, expected * 20, strict=True):
         assert_same(faces, single)

@@ -13,8 +13,8 @@ from facekit import _core
 from facekit.errors import DeviceError, ModelError
 from facekit.runtime import cuda
 
-# On a CPU, larger batches only fall out of the cache.
-BEST_BATCH = {"cpu": 8, "cuda": 256}
+# On a CPU, larger batches gain next to nothing.
+BEST_BATCH = {"cpu": 16, "cuda": 256}
 
 
 @dataclass(frozen=True)

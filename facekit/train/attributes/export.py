@@ -58,12 +58,19 @@ def export_onnx(network: CompactNetwork, temperatures: dict[str, float], output:
         x = graph.rectified(x, stage.down)
         residual = graph.convolve(graph.rectified(x, stage.first), stage.second)
         x = graph.apply("Relu", graph.apply("Add", residual, x))
-    features = graph.apply("Flatten", graph.rectified(x, network.gather))
+    # As a convolution, this layer would read its 2.4 MB of weights again for every face.
+    weight, bias = network.gather.folded()
+    operands = (
+        graph.apply("Flatten", x),
+        graph.weights(weight.flatten(1)),
+        graph.constant(bias.numpy()),
+    )
+    features = graph.apply("Relu", graph.apply("Gemm", *operands, transB=1))
 
     for name, head in network.heads.items():
         gain = (AGE_SHARPNESS if name == "age" else 1) / temperatures[name]
-        weight, bias = (graph.constant((p.detach() * gain).numpy()) for p in head.parameters())
-        answers = graph.apply("Sigmoid", graph.apply("Gemm", features, weight, bias, transB=1))
+        parameters = (graph.constant((p.detach() * gain).numpy()) for p in head.parameters())
+        answers = graph.apply("Sigmoid", graph.apply("Gemm", features, *parameters, transB=1))
         graph.apply("ReduceSum", answers, graph.constant(np.array([1])), output=name, keepdims=0)
 
     faces = helper.make_tensor_value_info("faces", TensorProto.FLOAT, ["N", 3, INPUT_PX, INPUT_PX])
