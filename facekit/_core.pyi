@@ -46,7 +46,7 @@ class Analyzer:
         attributes: Network | None,
     ) -> None: ...
     def spare_reduction(self, width: int, height: int) -> int:
-        """How many times smaller a picture may be decoded, with no loss to its faces."""
+        """How many times smaller a picture may be decoded, at little loss to its faces."""
 
 class Batch:
     def __init__(self, analyzer: Analyzer) -> None: ...

@@ -23,7 +23,7 @@ std::vector<Face> Analyzer::analyze(const ImageView& image) const {
 }
 
 int Analyzer::spare_reduction(int width, int height) const {
-  // At three times the detector's scale, the smallest faces that it finds still fill a crop.
+  // At three times the detector's scale, the smallest faces that it finds nearly fill a crop.
   const double needed_scale = 3 * detector_->finest_scale(width, height, options_);
   return static_cast<int>(std::clamp(1 / needed_scale, 1.0, 1024.0));
 }

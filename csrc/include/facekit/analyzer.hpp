@@ -24,7 +24,7 @@ class Analyzer {
 
   std::vector<Face> analyze(const ImageView& image) const;
 
-  // How many times smaller a picture of this size may be decoded, with no loss to its faces.
+  // How many times smaller a picture of this size may be decoded, at little loss to its faces.
   int spare_reduction(int width, int height) const;
 
  private:

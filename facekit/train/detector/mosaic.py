@@ -17,7 +17,7 @@ from facekit.io.images import Pixels
 from facekit.train import augment
 from facekit.train.detector.network import CELL_PX
 from facekit.train.detector.photos import Photo
-from facekit.train.detector.targets import PRESENCE, WEIGHT, cell_targets
+from facekit.train.detector.targets import FADE_SIZES_PX, PRESENCE, WEIGHT, cell_targets
 
 SIDE_PX = 240
 # Tiles along a side, how often, and the sizes of face that such a tile suits.
@@ -57,7 +57,7 @@ class Mosaic:
 
 class MosaicSampler:
     def __init__(self, photos: list[Photo]) -> None:
-        self._backgrounds = [p for p in photos if not (p.model_labelled and len(p.boxes))]
+        self._backgrounds = [photo for photo in photos if not photo.may_hide_faces]
         self._faces = [
             (photo, box)
             for photo in photos
@@ -109,8 +109,8 @@ class MosaicSampler:
                 if inside and mosaic.targets[row, column, PRESENCE] > 0.9:
                     missed = np.clip(2 * (0.8 - scores[row, column]), LEAST_DIFFICULTY, 1)
                     self._difficulty[spot.face] += 0.5 * (missed - self._difficulty[spot.face])
-            # An alarm that persists, or one beside a teacher's faces, may be an unlabelled face.
-            if spot.repeated or (spot.photo.model_labelled and len(spot.photo.boxes)):
+            # An alarm that persists may be an unlabelled face too.
+            if spot.photo.may_hide_faces or spot.repeated:
                 continue
             row, column = divmod(index, grid)
             part = alarms[edges[row] : edges[row + 1], edges[column] : edges[column + 1]]
@@ -194,7 +194,7 @@ def _visible_faces(
     halves = photo.boxes[:, 2:] * np.hypot(transform[0, :2], transform[1, :2]) / 2
     low, high = np.maximum(centres - halves, 0), np.minimum(centres + halves, side)
     visible = np.maximum(high - low, 0).prod(axis=1) / (4 * halves.prod(axis=1))
-    too_large = halves.prod(axis=1) > 55**2
+    too_large = halves.prod(axis=1) > (FADE_SIZES_PX[-1] / 2) ** 2
     kept = (visible > 0.1) & ~too_large
     boxes = np.hstack([(low + high) / 2, high - low])[kept].astype(np.float32)
     return boxes, (photo.sure & (visible > 0.45))[kept]

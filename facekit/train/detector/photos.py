@@ -29,6 +29,11 @@ class Photo:
     def face_sizes(self) -> Floats:
         return np.asarray(np.sqrt(self.boxes[:, 2] * self.boxes[:, 3]))
 
+    @property
+    def may_hide_faces(self) -> bool:
+        """Beside the faces that a teacher found, there may be some that it missed."""
+        return self.model_labelled and len(self.boxes) > 0
+
 
 def labelled_photos(folder: Path) -> Iterator[Photo]:
     for photo in read_labels(folder, "train"):
