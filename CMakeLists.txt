@@ -15,20 +15,28 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 
 find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+find_package(Threads REQUIRED)
 
 add_library(facekit STATIC
   csrc/simd/levels.cpp
+  csrc/image/grey.cpp
   csrc/image/resample.cpp
   csrc/model/model_file.cpp
+  csrc/detect/cascade/cascade.cpp
+  csrc/detect/cascade/detector.cpp
+  csrc/detect/cascade/model.cpp
+  csrc/detect/cascade/neighbours.cpp
   csrc/detect/dense_detector.cpp
   csrc/detect/dense_network.cpp
   csrc/detect/grouping.cpp
+  csrc/detect/load.cpp
   csrc/detect/pyramid.cpp
   csrc/detect/yunet_detector.cpp
   csrc/attributes/attribute_model.cpp
   csrc/pipeline/analyzer.cpp
 )
 add_library(facekit::facekit ALIAS facekit)
+target_link_libraries(facekit PRIVATE Threads::Threads)
 target_compile_features(facekit PUBLIC cxx_std_20)
 target_include_directories(facekit PUBLIC csrc/include PRIVATE csrc)
 target_include_directories(facekit SYSTEM PRIVATE ${NLOHMANN_JSON_INCLUDE_DIR})
@@ -36,12 +44,15 @@ target_include_directories(facekit SYSTEM PRIVATE ${NLOHMANN_JSON_INCLUDE_DIR})
 # Compiles every kernel with the given flags, into the namespace of that level.
 function(add_simd_level level)
   add_library(facekit_${level} OBJECT
+    csrc/image/grey_kernel.cpp
     csrc/image/resample_kernel.cpp
+    csrc/detect/cascade/integral_kernel.cpp
+    csrc/detect/cascade/scan_kernel.cpp
     csrc/detect/convolve_kernel.cpp
   )
   target_include_directories(facekit_${level} PRIVATE csrc csrc/include)
   target_compile_definitions(facekit_${level} PRIVATE FACEKIT_LEVEL=${level})
-  target_compile_options(facekit_${level} PRIVATE ${ARGN})
+  target_compile_options(facekit_${level} PRIVATE -fno-math-errno ${ARGN})
   target_sources(facekit PRIVATE $<TARGET_OBJECTS:facekit_${level}>)
 endfunction()
 
@@ -55,7 +66,7 @@ endif()
 if(FACEKIT_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_core NO_EXTRAS csrc/python/module.cpp)
+  pybind11_add_module(_core NO_EXTRAS csrc/python/module.cpp csrc/python/cascade.cpp)
   target_include_directories(_core PRIVATE csrc)
   target_link_libraries(_core PRIVATE facekit)
   install(TARGETS _core LIBRARY DESTINATION facekit)

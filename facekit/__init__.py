@@ -4,21 +4,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from facekit import data
     from facekit.analyzer import Analyzer
+    from facekit.cascade.classifier import (
+        CASCADE_DO_CANNY_PRUNING,
+        CASCADE_DO_ROUGH_SEARCH,
+        CASCADE_FIND_BIGGEST_OBJECT,
+        CASCADE_SCALE_IMAGE,
+        CascadeClassifier,
+    )
     from facekit.errors import DeviceError, ImageError, ModelError
     from facekit.faces import Faces
 
 __version__ = "0.1.0"
-__all__ = ["Analyzer", "DeviceError", "Faces", "ImageError", "ModelError"]
+__all__ = ["CASCADE_DO_CANNY_PRUNING","CASCADE_DO_ROUGH_SEARCH","CASCADE_FIND_BIGGEST_OBJECT","CASCADE_SCALE_IMAGE","Analyzer", "CascadeClassifier", "DeviceError", "Faces", "ImageError", "ModelError", "data"]
 
-_MODULE_OF = {"Analyzer": "analyzer", "Faces": "faces"}
+_MODULE_OF = {
+    "Analyzer": "analyzer",
+    "Faces": "faces",
+    **{name: "errors" for name in __all__ if name.endswith("Error")},
+    **{name: "cascade.classifier" for name in __all__ if name.upper().startswith("CASCADE")},
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `facekit --help` does not wait for NumPy.
     if name not in __all__:
         raise AttributeError(f"module 'facekit' has no attribute {name!r}")
-    return getattr(import_module(f"facekit.{_MODULE_OF.get(name, 'errors')}"), name)
+    if name == "data":
+        return import_module("facekit.data")
+    return getattr(import_module(f"facekit.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

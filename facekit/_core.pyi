@@ -34,7 +34,25 @@ class Network:
 
 class Detector: ...
 
-def load_dense_detector(file: str | PathLike[str]) -> Detector: ...
+class Cascade:
+    def __init__(self, name: str | bytes, container: bytes) -> None: ...
+    @property
+    def window(self) -> tuple[int, int]: ...
+    @property
+    def stage_count(self) -> int: ...
+    def detect(
+        self,
+        pixels: NDArray[np.uint8],
+        scale_factor: float,
+        min_neighbours: int,
+        min_size: Sequence[int],
+        max_size: Sequence[int],
+        threads: int,
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
+        """For grey or BGR pixels: (hits, 4) boxes, the windows in each, their last stage's sums."""
+
+def load_detector(file: str | PathLike[str]) -> Detector: ...
+def make_cascade_detector(cascade: Cascade) -> Detector: ...
 def make_yunet_detector(network: Network) -> Detector: ...
 
 class Analyzer:

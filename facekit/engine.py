@@ -47,7 +47,7 @@ def load_engine(settings: EngineSettings) -> Engine:
     try:
         cuda.require_gpu()
         if settings.attribute_model is None and not _is_onnx(settings.detector):
-            return _load(settings, "cpu", "the dense detector runs on the CPU alone")
+            return _load(settings, "cpu", "this detector runs on the CPU alone")
         return _load(settings, "cuda")
     except DeviceError as error:
         if settings.device == "cuda":
@@ -70,8 +70,12 @@ def _load(settings: EngineSettings, device: str, device_note: str = "") -> Engin
 
 
 def _load_detector(file: Path, device: str) -> _core.Detector:
+    if file.suffix.lower() == ".xml":
+        from facekit.cascade.files import load_cascade
+
+        return _core.make_cascade_detector(load_cascade(file))
     if not _is_onnx(file):
-        return _core.load_dense_detector(file)
+        return _core.load_detector(file)
     from facekit.runtime.sessions import load_network  # slow, and dense detection needs none of it
 
     return _core.make_yunet_detector(load_network(file, device).network)

@@ -3,6 +3,7 @@
 
 #include "detect/dense_network.hpp"
 #include "detect/grouping.hpp"
+#include "detect/load.hpp"
 #include "detect/pyramid.hpp"
 
 namespace facekit {
@@ -30,7 +31,7 @@ constexpr PyramidSpec kPyramid{.reliable_face_px = 18,
 
 class DenseDetector final : public Detector {
  public:
-  explicit DenseDetector(const std::filesystem::path& file) : network_(file) {}
+  explicit DenseDetector(const ModelFile& file) : network_(file) {}
 
   std::vector<Detection> detect(const ImageView& image,
                                 const DetectOptions& options) const override {
@@ -88,7 +89,7 @@ class DenseDetector final : public Detector {
 
 }  // namespace
 
-std::shared_ptr<Detector> load_dense_detector(const std::filesystem::path& file) {
+std::shared_ptr<Detector> make_dense_detector(const ModelFile& file) {
   return std::make_shared<DenseDetector>(file);
 }
 

@@ -46,8 +46,8 @@ void FeatureMap::reshape(int width, int height, int channels) {
   std::memset(at(-1, height), 0, row_bytes());
 }
 
-DenseNetwork::DenseNetwork(const std::filesystem::path& path) {
-  const ModelFile file(path, "dense-detector", kFormatVersion);
+DenseNetwork::DenseNetwork(const ModelFile& file) {
+  file.expect("dense-detector", kFormatVersion);
   const auto wiring = file.array<std::int32_t>("wiring", {0, 2});
   file.require(wiring.shape[0] <= kMostLayers, "has too many layers");
   for (int i = 0; i < wiring.shape[0]; ++i) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <vector>
 
@@ -50,7 +49,7 @@ class DenseNetwork {
     int stride;
   };
 
-  explicit DenseNetwork(const std::filesystem::path& file);
+  explicit DenseNetwork(const ModelFile& file);
 
   int cell_px() const { return layers_.back().px_per_output; }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "detect/boxes.hpp"
+
 namespace facekit {
 namespace {
 
@@ -11,39 +13,6 @@ constexpr float kSameFaceOverlap = 0.4f;
 constexpr float kAgreeingOverlap = 0.5f;
 
 float centre_y(const Detection& window) { return window.box.y + window.box.h / 2; }
-
-float shared_area(const Box& a, const Box& b) {
-  const float w = std::min(a.x + a.w, b.x + b.w) - std::max(a.x, b.x);
-  const float h = std::min(a.y + a.h, b.y + b.h) - std::max(a.y, b.y);
-  return std::max(w, 0.f) * std::max(h, 0.f);
-}
-
-class MeanBox {
- public:
-  void add(const Box& box, float weight) {
-    sum_ = {sum_.x + weight * box.x, sum_.y + weight * box.y, sum_.w + weight * box.w,
-            sum_.h + weight * box.h};
-    weight_ += weight;
-  }
-  Box mean() const {
-    return {sum_.x / weight_, sum_.y / weight_, sum_.w / weight_, sum_.h / weight_};
-  }
-
- private:
-  Box sum_;
-  float weight_ = 0;
-};
-
-// Eighths of a pixel add and print exactly, so x + w never passes the border by a rounding.
-Box cut_to(const Box& box, const ImageView& image) {
-  const auto snapped = [](float at, int size) {
-    return std::round(std::clamp<float>(at, 0, size) * 8) / 8;
-  };
-  const float left = snapped(box.x, image.width);
-  const float top = snapped(box.y, image.height);
-  return {left, top, snapped(box.x + box.w, image.width) - left,
-          snapped(box.y + box.h, image.height) - top};
-}
 
 }  // namespace
 

@@ -27,20 +27,26 @@ Level scaled_level(const ImageView& image, double scale) {
   return {side(image.width), side(image.height)};
 }
 
-std::vector<Level> plan_pyramid(const ImageView& image, const DetectOptions& options,
-                                const PyramidSpec& spec) {
+Level first_level(const ImageView& image, const DetectOptions& options, const PyramidSpec& spec) {
   constexpr double kLargestLevelPx = 128e6;
   const double largest_scale = std::sqrt(kLargestLevelPx / image.width / image.height);
-  double scale = first_scale(image.width, image.height, options, spec);
+  const double scale = first_scale(image.width, image.height, options, spec);
   if (scale > largest_scale) {
     const int least = static_cast<int>(spec.reliable_face_px / largest_scale) + 1;
     throw std::invalid_argument("a picture of this size needs a min_face of " +
                                 std::to_string(least) + " or more");
   }
-  for (std::vector<Level> levels;; scale /= spec.step) {
-    const Level level = levels.emplace_back(scaled_level(image, scale));
-    if (std::max(level.width, level.height) <= spec.last_side_px) return levels;
+  return scaled_level(image, scale);
+}
+
+std::vector<Level> plan_pyramid(const ImageView& image, const DetectOptions& options,
+                                const PyramidSpec& spec) {
+  std::vector<Level> levels{first_level(image, options, spec)};
+  double scale = first_scale(image.width, image.height, options, spec);
+  while (std::max(levels.back().width, levels.back().height) > spec.last_side_px) {
+    levels.push_back(scaled_level(image, scale /= spec.step));
   }
+  return levels;
 }
 
 Box box_in_image(float centre_x, float centre_y, float w, float h, const Level& level,

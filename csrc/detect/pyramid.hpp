@@ -15,16 +15,16 @@ struct PyramidSpec {
   float step;  // from one level to the next
 };
 
-struct Level {
-  int width;
-  int height;
-};
+using Level = Size;
 
 double first_scale(int width, int height, const DetectOptions& options, const PyramidSpec& spec);
 
 Level scaled_level(const ImageView& image, double scale);
 
-// Finest first. Throws std::invalid_argument if min_face_px asks for too large a level.
+// Throws std::invalid_argument if min_face_px asks for too large a level.
+Level first_level(const ImageView& image, const DetectOptions& options, const PyramidSpec& spec);
+
+// Finest first.
 std::vector<Level> plan_pyramid(const ImageView& image, const DetectOptions& options,
                                 const PyramidSpec& spec);
 

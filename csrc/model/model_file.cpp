@@ -22,8 +22,7 @@ constexpr const char* kDtype = std::is_same_v<Value, float> ? "F32"
 
 }  // namespace
 
-ModelFile::ModelFile(const std::filesystem::path& path, const std::string& kind, int format_version)
-    : name_(path.string()) {
+ModelFile::ModelFile(const std::filesystem::path& path) : name_(path.string()) {
   std::error_code failure;
   const std::uint64_t file_bytes = std::filesystem::file_size(path, failure);
   require(!failure, failure.message());
@@ -31,31 +30,45 @@ ModelFile::ModelFile(const std::filesystem::path& path, const std::string& kind,
 
   std::ifstream file(path, std::ios::binary);
   require(file.is_open(), "cannot be opened");
+  std::string bytes(file_bytes, '\0');
+  require(file.read(bytes.data(), std::ssize(bytes)).good(), "cannot be read");
+  parse(bytes);
+}
+
+ModelFile::ModelFile(std::string name, std::string_view bytes) : name_(std::move(name)) {
+  parse(bytes);
+}
+
+void ModelFile::parse(std::string_view bytes) {
+  const std::string not_whole = "not a safetensors file, or cut short";
   std::uint64_t header_bytes = 0;
-  file.read(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
-  require(file && header_bytes <= file_bytes - sizeof header_bytes,
-          "not a safetensors file, or cut short");
-  std::string header(header_bytes, '\0');
-  data_.resize(file_bytes - sizeof header_bytes - header_bytes);
-  file.read(header.data(), std::ssize(header)).read(data_.data(), std::ssize(data_));
-  require(file.good(), "cannot be read");
+  require(bytes.size() >= sizeof header_bytes, not_whole);
+  std::memcpy(&header_bytes, bytes.data(), sizeof header_bytes);
+  bytes.remove_prefix(sizeof header_bytes);
+  require(header_bytes <= bytes.size(), not_whole);
+  data_.assign(bytes.begin() + header_bytes, bytes.end());
 
   try {
-    const auto json = nlohmann::json::parse(header);
-    require(json.contains("__metadata__") && json["__metadata__"].value("kind", "") == kind,
-            "not a facekit model of the kind '" + kind + "'");
-    const std::string version = json["__metadata__"].at("format_version");
-    require(version == std::to_string(format_version),
-            "has format version " + version + ", but this facekit reads version " +
-                std::to_string(format_version) + "; upgrade facekit");
-    for (const auto& [name, entry] : json.items()) {
-      if (name == "__metadata__") continue;
-      const auto& offsets = entry.at("data_offsets");
-      entries_[name] = {entry.at("dtype"), entry.at("shape"), offsets.at(0), offsets.at(1)};
+    for (const auto json = nlohmann::json::parse(bytes.substr(0, header_bytes));
+         const auto& [name, entry] : json.items()) {
+      if (name == "__metadata__") {
+        kind_ = entry.value("kind", "");
+        format_version_ = entry.value("format_version", "");
+      } else {
+        const auto& offsets = entry.at("data_offsets");
+        entries_[name] = {entry.at("dtype"), entry.at("shape"), offsets.at(0), offsets.at(1)};
+      }
     }
   } catch (const nlohmann::json::exception& error) {
-    require(false, std::string("damaged header: ") + error.what());
+    fail(std::string("damaged header: ") + error.what());
   }
+}
+
+void ModelFile::expect(const std::string& kind, int format_version) const {
+  require(kind_ == kind, "not a facekit model of the kind '" + kind + "'");
+  require(format_version_ == std::to_string(format_version),
+          "has format version " + format_version_ + ", but this facekit reads version " +
+              std::to_string(format_version) + "; upgrade facekit");
 }
 
 template <class Value>
@@ -87,7 +100,9 @@ template Array<std::int32_t> ModelFile::array(const std::string&, const std::vec
 template Array<float> ModelFile::array(const std::string&, const std::vector<int>&) const;
 
 void ModelFile::require(bool holds, const std::string& fault) const {
-  if (!holds) throw ModelError(name_ + ": " + fault);
+  if (!holds) fail(fault);
 }
+
+void ModelFile::fail(const std::string& fault) const { throw ModelError(name_ + ": " + fault); }
 
 }  // namespace facekit

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace facekit {
@@ -18,13 +19,19 @@ struct Array {
 // Every fault is a ModelError that names the file.
 class ModelFile {
  public:
-  ModelFile(const std::filesystem::path& path, const std::string& kind, int format_version);
+  explicit ModelFile(const std::filesystem::path& path);
+  ModelFile(std::string name, std::string_view bytes);
+
+  const std::string& kind() const { return kind_; }
+  void expect(const std::string& kind, int format_version) const;
+  bool contains(const std::string& name) const { return entries_.contains(name); }
 
   // Value is int8_t, int32_t or float. A 0 in `shape` accepts any length.
   template <class Value>
   Array<Value> array(const std::string& name, const std::vector<int>& shape) const;
 
   void require(bool holds, const std::string& fault) const;
+  [[noreturn]] void fail(const std::string& fault) const;
 
  private:
   struct Entry {
@@ -34,7 +41,11 @@ class ModelFile {
     std::uint64_t end;
   };
 
+  void parse(std::string_view bytes);
+
   std::string name_;
+  std::string kind_;
+  std::string format_version_;
   std::map<std::string, Entry> entries_;
   std::vector<char> data_;
 };

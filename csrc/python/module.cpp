@@ -1,8 +1,3 @@
-// Shapes, the GIL and errors; facekit/_core.pyi says what each function does.
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-#include <pybind11/stl/filesystem.h>
-
 #include <cstring>
 
 #include "attributes/attribute_model.hpp"
@@ -10,35 +5,14 @@
 #include "facekit/analyzer.hpp"
 #include "facekit/error.hpp"
 #include "facekit/simd.hpp"
-#include "image/resample.hpp"
+#include "model/model_file.hpp"
+#include "python/bindings.hpp"
 #include "python/python_network.hpp"
-
-namespace py = pybind11;
-using namespace py::literals;
 
 namespace facekit {
 namespace {
 
-using Bytes = py::array_t<std::uint8_t, 0>;
 using Rectangle = std::array<float, 4>;
-
-ImageView view_of(const Bytes& pixels, bool bgr) {
-  const auto channels = pixels.ndim() == 3 ? pixels.shape(2) : 0;
-  if ((channels != 1 && channels != 3 && channels != 4) ||
-      (pixels.shape(1) > 1 && pixels.strides(1) != channels) ||
-      (channels > 1 && pixels.strides(2) != 1)) {
-    throw py::value_error("expected (height, width, 1, 3 or 4) bytes with contiguous rows");
-  }
-  const PixelFormat format = channels == 1   ? PixelFormat::grey
-                             : channels == 3 ? (bgr ? PixelFormat::bgr : PixelFormat::rgb)
-                                             : (bgr ? PixelFormat::bgra : PixelFormat::rgba);
-  const auto side = [&](int axis) {
-    return static_cast<int>(std::min<py::ssize_t>(pixels.shape(axis), INT_MAX));
-  };
-  const ImageView view{pixels.data(), side(1), side(0), pixels.strides(0), format};
-  validate(view);
-  return view;
-}
 
 py::array_t<float> table_of(const std::vector<Face>& faces) {
   constexpr std::size_t kColumns = 8;
@@ -86,7 +60,7 @@ void bind_steps(py::module_& module) {
       "pixels"_a, "region"_a, "width"_a, "height"_a, "bgr"_a = false);
   module.def("dense_cells", [](const std::filesystem::path& file, const Bytes& pixels) {
     const ImageView image = view_of(pixels, false);
-    const DenseNetwork network(file);
+    const DenseNetwork network{ModelFile(file)};
     DenseNetwork::Workspace workspace;
     resample(image, bounds(image), network.input(image.width, image.height, workspace));
     const auto cells = network.run(workspace);
@@ -104,7 +78,7 @@ void bind_pipeline(py::module_& module) {
            "name"_a, "input_shape"_a, "outputs"_a, "best_batch"_a, "run"_a);
 
   py::class_<Detector, std::shared_ptr<Detector>>(module, "Detector");
-  module.def("load_dense_detector", &load_dense_detector, "file"_a);
+  module.def("load_detector", &load_detector, "file"_a);
   module.def("make_yunet_detector", &make_yunet_detector, "network"_a);
 
   py::class_<Analyzer>(module, "Analyzer")
@@ -124,10 +98,7 @@ void bind_pipeline(py::module_& module) {
              batch.add(image, reduction);
            })
       .def("finish", [](Batch& batch) {
-        const auto pictures = [&] {
-          const py::gil_scoped_release released;
-          return batch.finish();
-        }();
+        const auto pictures = without_gil([&] { return batch.finish(); });
         py::list tables;
         for (const auto& faces : pictures) tables.append(table_of(faces));
         return tables;
@@ -142,4 +113,5 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_simd(module);
   facekit::bind_steps(module);
   facekit::bind_pipeline(module);
+  facekit::bind_cascade(module);
 }

@@ -6,8 +6,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
-#ifdef __AVX2__
+#ifdef __SSE2__
 #include <immintrin.h>
 #endif
 
@@ -38,6 +39,7 @@ using U16 = std::uint16_t __attribute__((vector_size(kVectorBytes)));
 using I32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
 using U32 = std::uint32_t __attribute__((vector_size(kVectorBytes)));
 using F32 = float __attribute__((vector_size(kVectorBytes)));
+using F64 = double __attribute__((vector_size(2 * kVectorBytes)));  // kLanes, in two registers
 
 template <class Value>
 FACEKIT_INLINE Value load(const void* from) {
@@ -78,6 +80,67 @@ FACEKIT_INLINE I32 load_widened(const std::uint8_t* from) {
 #else
   return I32{from[0], from[1], from[2], from[3]};
 #endif
+}
+
+// kLanes pairs of bytes, one pair to a lane.
+FACEKIT_INLINE U32 load_widened_pairs(const std::uint8_t* from) {
+#if defined(FACEKIT_AVX512)
+  return U32(_mm512_maskz_cvtepu16_epi32(0xffff, load<__m256i>(from)));
+#elif defined(FACEKIT_AVX2)
+  return U32(_mm256_cvtepu16_epi32(load<__m128i>(from)));
+#else
+  using Pairs = std::uint16_t __attribute__((vector_size(2 * kLanes)));
+  return __builtin_convertvector(load<Pairs>(from), U32);
+#endif
+}
+
+// Lane i holds from[indices[i]] in its low half, and the next value in its high half.
+FACEKIT_INLINE U32 gather_pairs(const std::uint16_t* from, I32 indices) {
+#if defined(FACEKIT_AVX512)
+  return U32(_mm512_mask_i32gather_epi32(__m512i{}, 0xffff, __m512i(indices), from, 2));
+#else
+  U32 pairs;
+  for (int lane = 0; lane < kLanes; ++lane) pairs[lane] = load<std::uint32_t>(from + indices[lane]);
+  return pairs;
+#endif
+}
+
+// Lane i holds table[indices[i]], for indices under 8.
+FACEKIT_INLINE I32 look_up_8(const std::int32_t* table, I32 indices) {
+#if defined(FACEKIT_AVX512)
+  const __m512i entries = _mm512_maskz_loadu_epi32(0xff, table);
+  return I32(_mm512_maskz_permutexvar_epi32(0xffff, __m512i(indices), entries));
+#elif defined(FACEKIT_AVX2)
+  return I32(_mm256_permutevar8x32_epi32(load<__m256i>(table), __m256i(indices)));
+#else
+  return I32{table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
+#endif
+}
+
+// Bit i is set where lane i of a comparison's result is true.
+FACEKIT_INLINE unsigned lane_bits(I32 mask) {
+#if defined(FACEKIT_AVX512)
+  return _mm512_movepi32_mask(__m512i(mask));
+#elif defined(FACEKIT_AVX2)
+  return _mm256_movemask_ps(__m256(mask));
+#elif defined(__SSE2__)
+  return _mm_movemask_ps(__m128(mask));
+#else
+  return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
+template <int kPlaces, int... kLane>
+FACEKIT_INLINE U32 shifted_up(U32 values, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(U32{}, values, (kLanes - kPlaces + kLane)...);
+}
+
+// Each lane plus all those before it.
+template <int kPlaces = 1>
+FACEKIT_INLINE U32 running_sums(U32 values) {
+  values += shifted_up<kPlaces>(values, std::make_integer_sequence<int, kLanes>{});
+  if constexpr (2 * kPlaces < kLanes) return running_sums<2 * kPlaces>(values);
+  return values;
 }
 
 // Each lane, clamped to 0..255, as one byte.

@@ -9,7 +9,8 @@ from PIL import Image
 
 from facekit.atomic import replacing
 from facekit.faces import Faces
-from facekit.io.images import Pixels, read_rgb
+from facekit.io.arrays import Pixels
+from facekit.io.images import read_rgb
 
 GREEN, BLACK = (60, 220, 90), (0, 0, 0)
 FONT = cv2.FONT_HERSHEY_SIMPLEX

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facekit.errors import ImageError
+from facekit.io.arrays import Pixels, checked_array
 
-Pixels = NDArray[np.uint8]
 FilePath = str | os.PathLike[str]
 ImageInput = FilePath | bytes | bytearray | memoryview | Image.Image | Pixels
 SpareReduction = Callable[[int, int], int]  # from width and height
@@ -42,7 +42,7 @@ def read_image(image: ImageInput) -> Pixels:
 def read_reduced(image: ImageInput, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
     """As `read_image`, and how many times smaller it is: a JPEG decodes faster that way."""
     if isinstance(image, np.ndarray):
-        return _checked_array(image), 1
+        return checked_array(image), 1
     if isinstance(image, str | os.PathLike):
         with open(image, "rb") as file:
             return _decode(file, spare_reduction)
@@ -61,30 +61,13 @@ def read_rgb(image: ImageInput) -> Pixels:
     return pixels.repeat(3, axis=2) if pixels.shape[2] == 1 else pixels[..., :3]
 
 
-def _checked_array(array: NDArray[Any]) -> Pixels:
-    if array.dtype != np.uint8:
-        raise ImageError(
-            f"expected a uint8 array, got {array.dtype}; scale to 0..255, then .astype('uint8')"
-        )
-    if array.ndim == 2:
-        array = array[..., None]
-    if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or not array.size:
-        channels_first = array.ndim == 3 and array.shape[0] in (1, 3, 4)
-        raise ImageError(
-            f"expected (height, width) or (height, width, 1, 3 or 4) pixels, got {array.shape}"
-            + ("; put the channels last with .transpose(1, 2, 0)" if channels_first else "")
-        )
-    rows_apart = abs(array.strides[0]) >= array[0].size
-    return array if rows_apart and array[0].flags.c_contiguous else np.ascontiguousarray(array)
-
-
 def _decode(source: IO[bytes] | Image.Image, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
     try:
         picture = source if isinstance(source, Image.Image) else _open(source)
         reduction = 1 if picture is source else _draft(picture, spare_reduction(*picture.size))
         pixels = _viewed_pixels(_upright(picture))
         # Reduced sizes round up, and no box may reach past the original's edge.
-        return _checked_array(pixels[:-1, :-1] if reduction > 1 else pixels), reduction
+        return checked_array(pixels[:-1, :-1] if reduction > 1 else pixels), reduction
     except UnidentifiedImageError:
         raise ImageError(f"not a picture: expected {', '.join(FORMATS)} or HEIF") from None
     except Exception as error:  # Pillow's readers raise many types on damaged files

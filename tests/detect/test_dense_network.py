@@ -94,7 +94,7 @@ def test_a_wrong_array_is_named(tmp_path, name, change, fault):
     arrays = random_network(0)
     arrays[name] = change(arrays[name])
     with pytest.raises(ModelError, match=f"m.safetensors.*{fault}"):
-        _core.load_dense_detector(saved(arrays, tmp_path))
+        _core.load_detector(saved(arrays, tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_wrong_array_is_named(tmp_path, name, change, fault):
 )
 def test_another_kind_or_version_is_refused(tmp_path, metadata, fault):
     with pytest.raises(ModelError, match=fault):
-        _core.load_dense_detector(saved(random_network(0), tmp_path, **metadata))
+        _core.load_detector(saved(random_network(0), tmp_path, **metadata))
 
 
 @given(st.floats(0, 1, exclude_max=True))
@@ -110,7 +110,7 @@ def test_a_truncated_file_is_refused(tmp_path, share):
     whole = models.DETECTORS["dense"].read_bytes()
     (tmp_path / "cut").write_bytes(whole[: int(len(whole) * share**4)])
     with pytest.raises(ModelError, match="cut"):
-        _core.load_dense_detector(tmp_path / "cut")
+        _core.load_detector(tmp_path / "cut")
 
 
 @given(st.integers(0, 3500), st.binary(min_size=1, max_size=2))

@@ -38,8 +38,8 @@ class Detector {
   virtual double finest_scale(int width, int height, const DetectOptions& options) const = 0;
 };
 
-// From a file that `facekit train detector` wrote.
-std::shared_ptr<Detector> load_dense_detector(const std::filesystem::path& file);
+// From a .safetensors file that `facekit train` or `facekit convert` wrote. Throws ModelError.
+std::shared_ptr<Detector> load_detector(const std::filesystem::path& file);
 
 // From a network with YuNet's input and outputs, of fixed or free size.
 std::shared_ptr<Detector> make_yunet_detector(std::shared_ptr<const Network> network);

@@ -13,6 +13,13 @@ constexpr int bytes_per_pixel(PixelFormat format) {
   return format == PixelFormat::rgb || format == PixelFormat::bgr ? 3 : 4;
 }
 
+struct Size {
+  int width = 0;
+  int height = 0;
+
+  bool operator==(const Size&) const = default;
+};
+
 // Borrowed 8-bit pixels, row by row.
 struct ImageView {
   const std::uint8_t* pixels = nullptr;

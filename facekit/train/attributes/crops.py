@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from facekit import _core
 from facekit.analyzer import Analyzer
 from facekit.faces import Floats
-from facekit.io.images import Pixels, read_image
+from facekit.io.arrays import Pixels
+from facekit.io.images import read_image
 from facekit.train import augment
 from facekit.train.attributes.network import INPUT_PX
 from facekit.train.labels import LabelledPhoto

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from facekit.analyzer import Analyzer
-from facekit.io.images import Pixels
+from facekit.io.arrays import Pixels
 from facekit.train.attributes.crops import FaceCrop, face_crops, plain_view, random_view
 from facekit.train.attributes.export import export_onnx
 from facekit.train.attributes.network import CompactNetwork

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facekit.faces import Floats
-from facekit.io.images import Pixels
+from facekit.io.arrays import Pixels
 from facekit.train import augment
 from facekit.train.detector.network import CELL_PX
 from facekit.train.detector.photos import Photo

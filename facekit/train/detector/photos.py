@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from facekit.analyzer import Analyzer
 from facekit.faces import Floats
-from facekit.io.images import Pixels, read_rgb
+from facekit.io.arrays import Pixels
+from facekit.io.images import read_rgb
 from facekit.train.labels import read_labels
 
 TEACHER_SURE = 0.6  # a weaker find counts neither as a face nor as background

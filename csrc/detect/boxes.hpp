@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "facekit/image.hpp"
+
+namespace facekit {
+
+inline float shared_area(const Box& a, const Box& b) {
+  const float w = std::min(a.x + a.w, b.x + b.w) - std::max(a.x, b.x);
+  const float h = std::min(a.y + a.h, b.y + b.h) - std::max(a.y, b.y);
+  return std::max(w, 0.f) * std::max(h, 0.f);
+}
+
+// Eighths of a pixel add and print exactly, so x + w never passes the border by a rounding.
+inline Box cut_to(const Box& box, const ImageView& image) {
+  const auto snapped = [](float at, int size) {
+    return std::round(std::clamp<float>(at, 0, size) * 8) / 8;
+  };
+  const float left = snapped(box.x, image.width);
+  const float top = snapped(box.y, image.height);
+  return {left, top, snapped(box.x + box.w, image.width) - left,
+          snapped(box.y + box.h, image.height) - top};
+}
+
+class MeanBox {
+ public:
+  void add(const Box& box, float weight) {
+    sum_ = {sum_.x + weight * box.x, sum_.y + weight * box.y, sum_.w + weight * box.w,
+            sum_.h + weight * box.h};
+    weight_ += weight;
+  }
+  Box mean() const {
+    return {sum_.x / weight_, sum_.y / weight_, sum_.w / weight_, sum_.h / weight_};
+  }
+
+ private:
+  Box sum_;
+  float weight_ = 0;
+};
+
+}  // namespace facekit

@@ -1,0 +1,243 @@
+#include "detect/cascade/model.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <span>
+#include <string>
+
+namespace facekit {
+namespace {
+
+constexpr int kLargestWindowPx = 1024;
+constexpr float kStageSlack = 1e-5f;  // OpenCV lowers every stage's threshold by this
+
+struct Rectangle {
+  std::int64_t x, y, w, h;  // wide, so that a damaged file's sums cannot overflow
+};
+
+Rectangle rectangle_at(const std::int32_t* values) {
+  return {values[0], values[1], values[2], values[3]};
+}
+
+bool fits(const Rectangle& r, bool tilted, Size window) {
+  const auto left = tilted ? r.x - r.h : r.x;
+  const auto bottom = tilted ? r.y + r.w + r.h : r.y + r.h;
+  return std::min({left, r.y, r.w, r.h}) >= 0 && r.x + r.w <= window.width &&
+         bottom <= window.height;
+}
+
+TileLayout layout_for(Size window, int step) {
+  // A run may start in a tile's last column, and its idle lanes read on into the next row.
+  const int entries = kTileColumns + window.width / step + 1;
+  const int phase_length = (entries + kWidestLanes - 1) / kWidestLanes * kWidestLanes;
+  const int stride = phase_length * step;
+  return {step, phase_length, stride, stride * (kTileRows * step + window.height + 2)};
+}
+
+std::int32_t offset_of(std::int64_t x, std::int64_t y, const TileLayout& layout, int plane = 0) {
+  const auto entry = y * layout.stride + x % layout.step * layout.phase_length + x / layout.step;
+  return static_cast<std::int32_t>((plane * layout.plane + entry) * sizeof(std::uint32_t));
+}
+
+void write_corners(const Rectangle& r, bool tilted, const TileLayout& layout,
+                   std::int32_t* corners) {
+  const auto at = [&](auto x, auto y) { return offset_of(x, y, layout, tilted); };
+  const auto [x, y, w, h] = r;
+  std::ranges::copy(
+      tilted ? std::array{at(x, y), at(x - h, y + h), at(x + w - h, y + w + h), at(x + w, y + w)}
+             : std::array{at(x, y), at(x, y + h), at(x + w, y + h), at(x + w, y)},
+      corners);
+}
+
+// Most features are a rectangle and one half of it. With their common edge first, it is read once.
+void share_an_edge(HaarTest& test) {
+  auto& [first, second, third] = test.corners;
+  for (const int added : {0, 2}) {
+    for (const int subtracted : {1, 3}) {
+      if (first[added] != second[added] || first[subtracted] != second[subtracted]) continue;
+      for (auto* corners : {first, second}) {
+        std::swap(corners[0], corners[added]);
+        std::swap(corners[1], corners[subtracted]);
+      }
+      test.shape = HaarTest::two_sharing_an_edge;
+      return;
+    }
+  }
+}
+
+// The least contrast factor k at which OpenCV's test, area * k < 0.1 in double, fails.
+float flat_factor(int area) {
+  const auto nearest = static_cast<float>(0.1 / area);
+  return 1.0 * area * nearest < 0.1 ? std::nextafter(nearest, 1.f) : nearest;
+}
+
+// The lengths must be positive, and use up exactly `total`.
+void require_partition(const ModelFile& file, const std::vector<std::int32_t>& lengths,
+                       std::int64_t total, const std::string& whole, const std::string& parts) {
+  file.require(std::ranges::min(lengths) > 0, "a " + whole + " has no " + parts);
+  file.require(std::accumulate(lengths.begin(), lengths.end(), std::int64_t{0}) == total,
+               "the " + whole + "s do not add up to the " + parts);
+}
+
+std::vector<float> finite_values(const ModelFile& file, const std::string& name,
+                                 const std::vector<int>& shape) {
+  auto values = file.array<float>(name, shape).values;
+  file.require(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }),
+               "one of the " + name + " is not a finite number");
+  return values;
+}
+
+std::vector<int> features_in(const ModelFile& file, const std::vector<int>& order, int count) {
+  const auto nodes = file.array<std::int32_t>("nodes", {0, 3}).values;
+  std::vector<int> features;
+  for (const int node : order) {
+    const int feature = features.emplace_back(nodes[3 * node + 2]);
+    if (feature < 0 || feature >= count) {
+      file.fail("a node uses feature " + std::to_string(feature) + ", but there are " +
+                std::to_string(count));
+    }
+  }
+  return features;
+}
+
+[[noreturn]] void fail_outside(const ModelFile& file, int feature, Size window) {
+  file.fail("feature " + std::to_string(feature) + " leaves the " + std::to_string(window.width) +
+            " x " + std::to_string(window.height) + " window");
+}
+
+}  // namespace
+
+CascadeModel::CascadeModel(const ModelFile& file) {
+  file.expect("cascade", 1);
+  const auto sides = file.array<std::int32_t>("window", {2}).values;
+  window_ = {sides[0], sides[1]};
+  file.require(std::ranges::min(sides) >= 3 && std::ranges::max(sides) <= kLargestWindowPx,
+               "each side of the window must be 3 to 1024 pixels");
+  const std::vector<int> order = read_trees(file);
+  for (Stage& stage : stages_) fix_leaves(stage);
+  if (file.contains("left_codes")) {
+    read_lbp_tests(file, order);
+  } else {
+    read_haar_tests(file, order);
+  }
+}
+
+std::vector<int> CascadeModel::read_trees(const ModelFile& file) {
+  const auto stage_sizes = file.array<std::int32_t>("stage_sizes", {0}).values;
+  const auto tree_sizes = file.array<std::int32_t>("tree_sizes", {0}).values;
+  const auto nodes = file.array<std::int32_t>("nodes", {0, 3});
+  require_partition(file, stage_sizes, std::ssize(tree_sizes), "stage", "trees");
+  require_partition(file, tree_sizes, nodes.shape[0], "tree", "nodes");
+  const int largest_tree = std::ranges::max(tree_sizes);
+  file.require(largest_tree <= kMostTreeNodes, "a tree has more than 255 nodes");
+  only_stumps_ = largest_tree == 1;
+  const auto thresholds =
+      finite_values(file, "stage_thresholds", {static_cast<int>(stage_sizes.size())});
+  const auto leaves =
+      finite_values(file, "leaves", {nodes.shape[0] + static_cast<int>(tree_sizes.size())});
+
+  std::vector<int> order;
+  for (int tree = 0; const int trees : stage_sizes) {
+    const auto first_node = static_cast<int>(order.size());
+    for (const int end_tree = tree + trees; tree < end_tree; ++tree) {
+      const auto root = static_cast<int>(order.size());
+      const int size = tree_sizes[tree];
+      for (int slot = size - 1; slot >= 0; --slot) {
+        order.push_back(root + slot);
+        Branch& branch = branches_.emplace_back();
+        branch.slot = slot;
+        for (const int side : {0, 1}) {
+          const int child = only_stumps_ ? -side : nodes.values[3 * (root + slot) + side];
+          if (child < -size || child >= size || (child > 0 && child <= slot)) {
+            file.fail("tree " + std::to_string(tree) + " points to a missing or earlier node");
+          }
+          branch.children[side] = std::max(child, 0);
+          branch.leaves[side] = child > 0 ? 0 : leaves[root + tree - child];
+        }
+      }
+    }
+    const float threshold = thresholds[stages_.size()] - kStageSlack;
+    stages_.push_back({first_node, static_cast<int>(order.size()), threshold, 0, 0});
+  }
+  return order;
+}
+
+void CascadeModel::fix_leaves(Stage& stage) {
+  const std::span branches(&branches_[stage.first_node], stage.end_node - stage.first_node);
+  double bound = 1e-30 + std::abs(stage.threshold);
+  for (const Branch& branch : branches) {
+    bound += std::max(std::abs(branch.leaves[0]), std::abs(branch.leaves[1]));
+  }
+  const auto fixed = [&](float value) { return std::int32_t(std::lrint(value / bound * (1 << 30))); };
+  for (Branch& branch : branches) std::ranges::transform(branch.leaves, branch.fixed_leaves, fixed);
+  const auto rounding_error = static_cast<int>(branches.size() / 2 + 2);
+  stage.surely_fails_below = fixed(stage.threshold) - rounding_error;
+  stage.surely_passes_from = fixed(stage.threshold) + rounding_error;
+}
+
+void CascadeModel::read_haar_tests(const ModelFile& file, const std::vector<int>& order) {
+  const auto rectangles = file.array<std::int32_t>("rectangles", {0, 3, 4});
+  const int count = rectangles.shape[0];
+  const auto weights = finite_values(file, "weights", {count, 3});
+  const auto tilted = file.array<std::int32_t>("tilted", {count}).values;
+  const auto thresholds = finite_values(file, "thresholds", {static_cast<int>(order.size())});
+
+  for (auto node = order.begin(); const int feature : features_in(file, order, count)) {
+    tilted_ |= tilted[feature] != 0;
+    for (const int step : {1, 2}) {
+      HaarTest& test = haar_tests_[step - 1].emplace_back();
+      for (int part = 0; part < 3; ++part) {
+        const Rectangle rectangle = rectangle_at(&rectangles.values[(3 * feature + part) * 4]);
+        if (!fits(rectangle, tilted[feature], window_)) fail_outside(file, feature, window_);
+        write_corners(rectangle, tilted[feature], layout_for(window_, step), test.corners[part]);
+        test.weights[part] = weights[3 * feature + part];
+      }
+      test.threshold = thresholds[*node];
+      test.shape = test.weights[2] != 0 ? HaarTest::three : HaarTest::two;
+      if (test.shape == HaarTest::two) share_an_edge(test);
+    }
+    ++node;
+  }
+}
+
+void CascadeModel::read_lbp_tests(const ModelFile& file, const std::vector<int>& order) {
+  const auto cells = file.array<std::int32_t>("cells", {0, 4});
+  const auto codes = file.array<std::int32_t>("left_codes", {static_cast<int>(order.size()), 8});
+
+  for (auto node = order.begin(); const int feature : features_in(file, order, cells.shape[0])) {
+    const auto [x, y, w, h] = rectangle_at(&cells.values[4 * feature]);
+    if (!fits({x, y, 3 * w, 3 * h}, false, window_)) fail_outside(file, feature, window_);
+    for (const int step : {1, 2}) {
+      LbpTest& test = lbp_tests_[step - 1].emplace_back();
+      for (int line = 0; line < 4; ++line) {
+        test.columns[line] = offset_of(x + line * w, 0, layout_for(window_, step));
+        test.rows[line] = offset_of(0, y + line * h, layout_for(window_, step));
+      }
+      std::copy_n(&codes.values[8 * *node], 8, test.left_codes);
+    }
+    ++node;
+  }
+}
+
+TileProgram CascadeModel::program(int step) const {
+  const Rectangle inner{1, 1, window_.width - 2, window_.height - 2};
+  const auto inner_area = static_cast<int>(inner.w * inner.h);
+  const bool is_haar = lbp_tests_[0].empty();
+  TileProgram program{.layout = layout_for(window_, step),
+                      .stages = stages_.data(),
+                      .stage_count = stage_count(),
+                      .branches = branches_.data(),
+                      .haar_tests = is_haar ? haar_tests_[step - 1].data() : nullptr,
+                      .lbp_tests = is_haar ? nullptr : lbp_tests_[step - 1].data(),
+                      .only_stumps = only_stumps_,
+                      .tilted = tilted_,
+                      .inner_corners = {},
+                      .inner_area = inner_area,
+                      .flat_factor = flat_factor(inner_area)};
+  write_corners(inner, false, program.layout, program.inner_corners);
+  return program;
+}
+
+}  // namespace facekit

@@ -1,0 +1,13 @@
+// The detectors that load_detector() chooses among.
+#pragma once
+
+#include "facekit/cascade.hpp"
+#include "facekit/detector.hpp"
+#include "model/model_file.hpp"
+
+namespace facekit {
+
+std::shared_ptr<Detector> make_dense_detector(const ModelFile& file);
+std::shared_ptr<Detector> make_cascade_detector(Cascade cascade);
+
+}  // namespace facekit

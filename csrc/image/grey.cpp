@@ -1,0 +1,78 @@
+#include "image/grey.hpp"
+
+#include <cmath>
+
+#include "image/grey_kernel.hpp"
+#include "image/resample.hpp"
+
+namespace facekit {
+namespace {
+
+struct Tap {
+  int first;
+  int second_weight;  // of 256
+};
+
+Tap tap_for(int position, int source_length, int length) {
+  const double step = 1 / (static_cast<double>(length) / source_length);
+  const double centre = step * (position + 0.5) - 0.5;
+  if (centre < 0) return {0, 0};
+  const int first = static_cast<int>(centre);
+  if (first >= source_length - 1) return {source_length - 1, 0};
+  return {first, static_cast<int>(std::lrint((centre - first) * 256))};
+}
+
+GreyImage converted(const ImageView& image) {
+  GreyImage grey({image.width, image.height});
+  const auto convert_row = FACEKIT_DISPATCH(convert_to_grey);
+  for (int y = 0; y < image.height; ++y) {
+    convert_row(image.pixels + y * image.row_bytes, image.format, image.width, grey.row(y));
+  }
+  return grey;
+}
+
+}  // namespace
+
+ImageView as_grey(const ImageView& image, GreyImage& storage) {
+  if (image.format == PixelFormat::grey) return image;
+  storage = converted(image);
+  return storage.view();
+}
+
+ImageView as_grey(const ImageView& image, Size size, GreyImage& storage) {
+  if (size == Size{image.width, image.height}) return as_grey(image, storage);
+  std::vector<std::uint8_t> pixels(std::size_t{kRgbxBytes} * size.width * size.height);
+  const RgbxView resized{pixels.data(), size.width, size.height,
+                         std::ptrdiff_t{kRgbxBytes} * size.width};
+  resample(image, bounds(image), resized);
+  return as_grey(resized.readable(), storage);
+}
+
+LinearResize::LinearResize(const ImageView& grey, Size size)
+    : source_(grey),
+      size_(size),
+      left_columns_(size.width + kOverrun),
+      right_weights_(size.width + kOverrun) {
+  for (int x = 0; x < size.width; ++x) {
+    const Tap tap = tap_for(x, grey.width, size.width);
+    left_columns_[x] = tap.first;
+    right_weights_[x] = tap.second_weight;
+  }
+}
+
+// OpenCV goes across and then down, but rounds only at the end, so the order is free.
+void LinearResize::write_rows(int first, int count, std::uint8_t* output,
+                              std::ptrdiff_t row_bytes) const {
+  const auto blend_down = FACEKIT_DISPATCH(blend_rows);
+  const auto blend_across = FACEKIT_DISPATCH(blend_columns);
+  std::vector<std::uint16_t> blended(source_.width + 1);
+  for (int y = first; y < first + count; ++y, output += row_bytes) {
+    const Tap tap = tap_for(y, source_.height, size_.height);
+    const std::uint8_t* upper = source_.pixels + tap.first * source_.row_bytes;
+    const std::uint8_t* lower = tap.second_weight ? upper + source_.row_bytes : upper;
+    blend_down(upper, lower, tap.second_weight, source_.width, blended.data());
+    blend_across(blended.data(), left_columns_.data(), right_weights_.data(), size_.width, output);
+  }
+}
+
+}  // namespace facekit

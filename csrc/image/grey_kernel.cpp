@@ -1,0 +1,44 @@
+// Loops over a caller's pixels are left to the compiler, which never reads past a row's end.
+#include "image/grey_kernel.hpp"
+
+#include "simd/vector.hpp"
+
+namespace facekit::FACEKIT_LEVEL {
+namespace {
+
+template <int kBytes, int kRed>
+void convert(const std::uint8_t* __restrict colour, int width, std::uint8_t* __restrict grey) {
+  for (int x = 0; x < width; ++x, colour += kBytes) {
+    grey[x] = (9798 * colour[kRed] + 19235 * colour[1] + 3735 * colour[2 - kRed] + 16384) >> 15;
+  }
+}
+
+}  // namespace
+
+void convert_to_grey(const std::uint8_t* colour, PixelFormat format, int width,
+                     std::uint8_t* grey) {
+  if (format == PixelFormat::rgb) convert<3, 0>(colour, width, grey);
+  if (format == PixelFormat::bgr) convert<3, 2>(colour, width, grey);
+  if (format == PixelFormat::rgba) convert<4, 0>(colour, width, grey);
+  if (format == PixelFormat::bgra) convert<4, 2>(colour, width, grey);
+}
+
+void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower, int lower_weight, int width,
+                std::uint16_t* __restrict blended) {
+  for (int x = 0; x < width; ++x) {
+    blended[x] = upper[x] * (256 - lower_weight) + lower[x] * lower_weight;
+  }
+}
+
+void blend_columns(const std::uint16_t* blended, const std::int32_t* left_columns,
+                   const std::int32_t* right_weights, int width, std::uint8_t* output) {
+  for (int x = 0; x < width; x += kLanes) {
+    const U32 pairs = gather_pairs(blended, load<I32>(left_columns + x));
+    const I32 left = I32(pairs & 0xffff);
+    const I32 right = I32(pairs >> 16);
+    const I32 sum = (left << 8) + (right - left) * load<I32>(right_weights + x);
+    store_saturated(output + x, (sum + 32768) >> 16);
+  }
+}
+
+}  // namespace facekit::FACEKIT_LEVEL

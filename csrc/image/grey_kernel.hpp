@@ -1,0 +1,21 @@
+#pragma once
+
+#include "facekit/image.hpp"
+#include "simd/dispatch.hpp"
+
+namespace facekit {
+
+FACEKIT_DECLARE_KERNEL(void convert_to_grey(const std::uint8_t* colour, PixelFormat format,
+                                            int width, std::uint8_t* grey))
+
+// Weights are of 256, and `blended` is 256 times a grey level.
+FACEKIT_DECLARE_KERNEL(void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower,
+                                       int lower_weight, int width, std::uint16_t* blended))
+
+// Works in whole vectors, so both tables and the output run up to 15 entries past `width`.
+FACEKIT_DECLARE_KERNEL(void blend_columns(const std::uint16_t* blended,
+                                          const std::int32_t* left_columns,
+                                          const std::int32_t* right_weights, int width,
+                                          std::uint8_t* output))
+
+}  // namespace facekit

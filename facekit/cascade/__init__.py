@@ -1,0 +1,1 @@
+"""Viola-Jones cascades: OpenCV's files and its class."""
