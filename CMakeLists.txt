@@ -24,6 +24,7 @@ add_library(facekit STATIC
   csrc/model/model_file.cpp
   csrc/detect/cascade/cascade.cpp
   csrc/detect/cascade/detector.cpp
+  csrc/detect/cascade/features.cpp
   csrc/detect/cascade/model.cpp
   csrc/detect/cascade/neighbours.cpp
   csrc/detect/dense_detector.cpp

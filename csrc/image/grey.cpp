@@ -1,5 +1,6 @@
 #include "image/grey.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "image/grey_kernel.hpp"
@@ -58,6 +59,12 @@ LinearResize::LinearResize(const ImageView& grey, Size size)
     left_columns_[x] = tap.first;
     right_weights_[x] = tap.second_weight;
   }
+  if (grey.width >= 2 * size.width) return;
+  for (int x = 0; x < std::ssize(left_columns_); ++x) {
+    const int offset = 2 * left_columns_[x];
+    if (x % 4 == 0) block_offsets_.push_back(offset);
+    shuffles_.push_back(0x03020100 + 0x01010101 * std::max(offset - block_offsets_.back(), 0));
+  }
 }
 
 // OpenCV goes across and then down, but rounds only at the end, so the order is free.
@@ -65,13 +72,14 @@ void LinearResize::write_rows(int first, int count, std::uint8_t* output,
                               std::ptrdiff_t row_bytes) const {
   const auto blend_down = FACEKIT_DISPATCH(blend_rows);
   const auto blend_across = FACEKIT_DISPATCH(blend_columns);
-  std::vector<std::uint16_t> blended(source_.width + 1);
+  std::vector<std::uint16_t> blended(source_.width + kOverrun);
+  const ColumnTaps taps{left_columns_.data(), right_weights_.data(), block_offsets_.data(), shuffles_.empty() ? nullptr : shuffles_.data()};
   for (int y = first; y < first + count; ++y, output += row_bytes) {
     const Tap tap = tap_for(y, source_.height, size_.height);
     const std::uint8_t* upper = source_.pixels + tap.first * source_.row_bytes;
     const std::uint8_t* lower = tap.second_weight ? upper + source_.row_bytes : upper;
     blend_down(upper, lower, tap.second_weight, source_.width, blended.data());
-    blend_across(blended.data(), left_columns_.data(), right_weights_.data(), size_.width, output);
+    blend_across(blended.data(), taps, size_.width, output);
   }
 }
 

@@ -41,6 +41,8 @@ class LinearResize {
   Size size_;
   std::vector<std::int32_t> left_columns_;
   std::vector<std::int32_t> right_weights_;
+  std::vector<std::int32_t> block_offsets_;  // these two are empty where it more than halves
+  std::vector<std::uint32_t> shuffles_;
 };
 
 }  // namespace facekit

@@ -30,10 +30,11 @@ void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower, int lower_
   }
 }
 
-void blend_columns(const std::uint16_t* blended, const std::int32_t* left_columns,
-                   const std::int32_t* right_weights, int width, std::uint8_t* output) {
+void blend_columns(const std::uint16_t* blended, const ColumnTaps& taps, int width, std::uint8_t* output) {
+  const auto [left_columns, right_weights, block_offsets, shuffles] = taps;
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(blended);
   for (int x = 0; x < width; x += kLanes) {
-    const U32 pairs = gather_pairs(blended, load<I32>(left_columns + x));
+    const U32 pairs = shuffles ? U32(shuffle_in_blocks(gather_blocks(bytes, block_offsets + x / 4), load<U8>(shuffles + x))) : gather_pairs(blended, load<I32>(left_columns + x));
     const I32 left = I32(pairs & 0xffff);
     const I32 right = I32(pairs >> 16);
     const I32 sum = (left << 8) + (right - left) * load<I32>(right_weights + x);

@@ -12,10 +12,17 @@ FACEKIT_DECLARE_KERNEL(void convert_to_grey(const std::uint8_t* colour, PixelFor
 FACEKIT_DECLARE_KERNEL(void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower,
                                        int lower_weight, int width, std::uint16_t* blended))
 
-// Works in whole vectors, so both tables and the output run up to 15 entries past `width`.
+struct ColumnTaps {
+  const std::int32_t* left_columns;
+  const std::int32_t* right_weights;
+  // Unless null, each four outputs read within 16 bytes, and these pick their pairs from those.
+  const std::int32_t* block_offsets;
+  const std::uint32_t* shuffles;
+};
+
+// Works in whole vectors, so the taps, the input and the output run up to 16 entries past the end.
 FACEKIT_DECLARE_KERNEL(void blend_columns(const std::uint16_t* blended,
-                                          const std::int32_t* left_columns,
-                                          const std::int32_t* right_weights, int width,
+                                          const ColumnTaps& taps, int width,
                                           std::uint8_t* output))
 
 }  // namespace facekit

@@ -13,6 +13,7 @@
 #endif
 
 #define FACEKIT_INLINE inline __attribute__((always_inline))
+#define FACEKIT_INLINE_LAMBDA __attribute__((always_inline))
 #define FACEKIT_UNROLL _Pragma("GCC unroll 16")
 
 namespace facekit::FACEKIT_LEVEL {
@@ -40,6 +41,9 @@ using I32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
 using U32 = std::uint32_t __attribute__((vector_size(kVectorBytes)));
 using F32 = float __attribute__((vector_size(kVectorBytes)));
 using F64 = double __attribute__((vector_size(2 * kVectorBytes)));  // kLanes, in two registers
+using HalfU16 = std::uint16_t __attribute__((vector_size(kVectorBytes / 2)));
+// At most 32 bytes: an unaligned load of 64 always touches two cache lines.
+using ShortU16 = std::uint16_t __attribute__((vector_size(kVectorBytes < 32 ? kVectorBytes : 32)));
 
 template <class Value>
 FACEKIT_INLINE Value load(const void* from) {
@@ -89,8 +93,24 @@ FACEKIT_INLINE U32 load_widened_pairs(const std::uint8_t* from) {
 #elif defined(FACEKIT_AVX2)
   return U32(_mm256_cvtepu16_epi32(load<__m128i>(from)));
 #else
-  using Pairs = std::uint16_t __attribute__((vector_size(2 * kLanes)));
-  return __builtin_convertvector(load<Pairs>(from), U32);
+  return __builtin_convertvector(load<HalfU16>(from), U32);
+#endif
+}
+
+FACEKIT_INLINE void store_low_halves(std::uint16_t* to, U32 values) {
+  store(to, __builtin_convertvector(values, HalfU16));
+}
+
+// Lanes kPart * kLanes and onward, read as signed.
+template <int kPart>
+FACEKIT_INLINE I32 sign_extended(ShortU16 values) {
+#if defined(FACEKIT_AVX512)
+  return I32(_mm512_maskz_cvtepi16_epi32(0xffff, __m256i(values)));
+#elif defined(FACEKIT_AVX2)
+  return I32(_mm256_cvtepi16_epi32(_mm256_extracti128_si256(__m256i(values), kPart)));
+#else
+  constexpr int k = 4 * kPart;
+  return I32(__builtin_shufflevector(values, values, k, k, k + 1, k + 1, k + 2, k + 2, k + 3, k + 3)) >> 16;
 #endif
 }
 

@@ -89,6 +89,7 @@ std::vector<Band> plan_bands(Size image, Size window, const CascadeOptions& opti
 struct Workspace {
   AlignedVector<std::uint8_t> pixels;
   AlignedVector<std::uint32_t> integrals;
+  AlignedVector<std::uint16_t> narrow_integrals;
   AlignedVector<float> contrast_factors = AlignedVector<float>((kTileRows + 1) * kTileColumns);
   std::vector<TileHit> hits = std::vector<TileHit>(kTileRows * kTileColumns);
 };
@@ -111,14 +112,14 @@ std::vector<CascadeHit> scan_band(const CascadeModel& model, const ImageView& gr
 
   bool skips_first[kTileRows] = {};
   Tile tile{at_least(workspace.integrals, 3 * program.layout.plane),
+ at_least(workspace.narrow_integrals, 2 * program.layout.plane),
             workspace.contrast_factors.data(), 0, band.rows, skips_first};
   const Size box = scaled(window, band.scale);
   std::vector<CascadeHit> hits;
   for (int first_column = 0; first_column < band.columns; first_column += kTileColumns) {
     tile.columns = std::min(kTileColumns, band.columns - first_column);
     FACEKIT_DISPATCH(integrate_tile)(program, pixels + first_column * band.step, row_bytes,
-                                     (tile.columns - 1) * band.step + window.width, pixel_rows,
-                                     tile.integrals);
+                                     (tile.columns - 1) * band.step + window.width, pixel_rows, tile);
     const int count = FACEKIT_DISPATCH(scan_tile)(program, tile, workspace.hits.data());
     for (const TileHit& hit : std::span(workspace.hits).first(count)) {
       hits.push_back({rounded((first_column + hit.column) * band.step * band.scale),

@@ -1,11 +1,12 @@
 #include "detect/cascade/model.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <span>
 #include <string>
+
+#include "detect/cascade/features.hpp"
 
 namespace facekit {
 namespace {
@@ -13,58 +14,8 @@ namespace {
 constexpr int kLargestWindowPx = 1024;
 constexpr float kStageSlack = 1e-5f;  // OpenCV lowers every stage's threshold by this
 
-struct Rectangle {
-  std::int64_t x, y, w, h;  // wide, so that a damaged file's sums cannot overflow
-};
-
 Rectangle rectangle_at(const std::int32_t* values) {
   return {values[0], values[1], values[2], values[3]};
-}
-
-bool fits(const Rectangle& r, bool tilted, Size window) {
-  const auto left = tilted ? r.x - r.h : r.x;
-  const auto bottom = tilted ? r.y + r.w + r.h : r.y + r.h;
-  return std::min({left, r.y, r.w, r.h}) >= 0 && r.x + r.w <= window.width &&
-         bottom <= window.height;
-}
-
-TileLayout layout_for(Size window, int step) {
-  // A run may start in a tile's last column, and its idle lanes read on into the next row.
-  const int entries = kTileColumns + window.width / step + 1;
-  const int phase_length = (entries + kWidestLanes - 1) / kWidestLanes * kWidestLanes;
-  const int stride = phase_length * step;
-  return {step, phase_length, stride, stride * (kTileRows * step + window.height + 2)};
-}
-
-std::int32_t offset_of(std::int64_t x, std::int64_t y, const TileLayout& layout, int plane = 0) {
-  const auto entry = y * layout.stride + x % layout.step * layout.phase_length + x / layout.step;
-  return static_cast<std::int32_t>((plane * layout.plane + entry) * sizeof(std::uint32_t));
-}
-
-void write_corners(const Rectangle& r, bool tilted, const TileLayout& layout,
-                   std::int32_t* corners) {
-  const auto at = [&](auto x, auto y) { return offset_of(x, y, layout, tilted); };
-  const auto [x, y, w, h] = r;
-  std::ranges::copy(
-      tilted ? std::array{at(x, y), at(x - h, y + h), at(x + w - h, y + w + h), at(x + w, y + w)}
-             : std::array{at(x, y), at(x, y + h), at(x + w, y + h), at(x + w, y)},
-      corners);
-}
-
-// Most features are a rectangle and one half of it. With their common edge first, it is read once.
-void share_an_edge(HaarTest& test) {
-  auto& [first, second, third] = test.corners;
-  for (const int added : {0, 2}) {
-    for (const int subtracted : {1, 3}) {
-      if (first[added] != second[added] || first[subtracted] != second[subtracted]) continue;
-      for (auto* corners : {first, second}) {
-        std::swap(corners[0], corners[added]);
-        std::swap(corners[1], corners[subtracted]);
-      }
-      test.shape = HaarTest::two_sharing_an_edge;
-      return;
-    }
-  }
 }
 
 // The least contrast factor k at which OpenCV's test, area * k < 0.1 in double, fails.
@@ -185,18 +136,15 @@ void CascadeModel::read_haar_tests(const ModelFile& file, const std::vector<int>
   const auto thresholds = finite_values(file, "thresholds", {static_cast<int>(order.size())});
 
   for (auto node = order.begin(); const int feature : features_in(file, order, count)) {
-    tilted_ |= tilted[feature] != 0;
+    HaarFeature haar{.rectangles = {}, .weights = {}, .tilted = tilted[feature] != 0};
+    for (int part = 0; part < 3; ++part) {
+      haar.rectangles[part] = rectangle_at(&rectangles.values[(3 * feature + part) * 4]);
+      haar.weights[part] = weights[3 * feature + part];
+      if (!fits(haar.rectangles[part], haar.tilted, window_)) fail_outside(file, feature, window_);
+    }
+    tilted_ |= haar.tilted;
     for (const int step : {1, 2}) {
-      HaarTest& test = haar_tests_[step - 1].emplace_back();
-      for (int part = 0; part < 3; ++part) {
-        const Rectangle rectangle = rectangle_at(&rectangles.values[(3 * feature + part) * 4]);
-        if (!fits(rectangle, tilted[feature], window_)) fail_outside(file, feature, window_);
-        write_corners(rectangle, tilted[feature], layout_for(window_, step), test.corners[part]);
-        test.weights[part] = weights[3 * feature + part];
-      }
-      test.threshold = thresholds[*node];
-      test.shape = test.weights[2] != 0 ? HaarTest::three : HaarTest::two;
-      if (test.shape == HaarTest::two) share_an_edge(test);
+      haar_tests_[step - 1].push_back(haar_test(haar, thresholds[*node], layout_for(window_, step)));
     }
     ++node;
   }
@@ -210,12 +158,7 @@ void CascadeModel::read_lbp_tests(const ModelFile& file, const std::vector<int>&
     const auto [x, y, w, h] = rectangle_at(&cells.values[4 * feature]);
     if (!fits({x, y, 3 * w, 3 * h}, false, window_)) fail_outside(file, feature, window_);
     for (const int step : {1, 2}) {
-      LbpTest& test = lbp_tests_[step - 1].emplace_back();
-      for (int line = 0; line < 4; ++line) {
-        test.columns[line] = offset_of(x + line * w, 0, layout_for(window_, step));
-        test.rows[line] = offset_of(0, y + line * h, layout_for(window_, step));
-      }
-      std::copy_n(&codes.values[8 * *node], 8, test.left_codes);
+      lbp_tests_[step - 1].push_back(lbp_test({x, y, w, h}, &codes.values[8 * *node], layout_for(window_, step)));
     }
     ++node;
   }

@@ -1,92 +1,19 @@
 // Runs a cascade over one tile (see tile.hpp), a stage at a time.
 //
-// Before each stage the survivors are covered with runs: kLanes windows in a row, starting at a
-// survivor. Survivors come in clumps, so runs stay full enough to beat gathering single windows.
-#include "detect/cascade/tile.hpp"
-#include "simd/vector.hpp"
+// Before each stage the survivors are covered with runs: up to 16 windows in a row, starting at a
+// survivor. Survivors come in clumps, so a run serves several with loads that need no gather.
+#include "detect/cascade/feature_kernel.hpp"
 
 namespace facekit::FACEKIT_LEVEL {
 namespace {
 
-// Runs that go through a stage together, sharing the loads of its offsets and constants.
-constexpr int kRunsAtOnce = 4;
-constexpr std::uint64_t kRunBits = (1 << kLanes) - 1;
+// Of the runs that go through a stage together, sharing the loads of its offsets and constants.
+constexpr int kVectorsAtOnce = 4;
 
 struct Run {
   std::int16_t row;
   std::int16_t column;
 };
-
-// What a feature needs to know of a run.
-struct Windows {
-  const char* integral;
-  F32 contrast_factors;
-
-  FACEKIT_INLINE U32 at(std::ptrdiff_t offset) const { return load<U32>(integral + offset); }
-  FACEKIT_INLINE U32 edge(const std::int32_t* corners) const {
-    return at(corners[0]) - at(corners[1]);
-  }
-  FACEKIT_INLINE U32 sum(const std::int32_t* corners) const {
-    return edge(corners) + edge(corners + 2);
-  }
-};
-
-FACEKIT_INLINE F32 weighted(U32 sum, float weight) {
-  return __builtin_convertvector(I32(sum), F32) * weight;
-}
-
-// Each `decide` calls choose(run, mask) with the lanes that go left.
-template <int kRuns, class Choose>
-FACEKIT_INLINE void decide(const HaarTest& test, const Windows (&runs)[kRuns], Choose choose) {
-  const auto& [first, second, third] = test.corners;
-  F32 values[kRuns];
-  if (test.shape == HaarTest::two_sharing_an_edge) {
-    FACEKIT_UNROLL
-    for (int i = 0; i < kRuns; ++i) {
-      const U32 shared = runs[i].edge(first);
-      values[i] = weighted(shared + runs[i].edge(first + 2), test.weights[0]) +
-                  weighted(shared + runs[i].edge(second + 2), test.weights[1]);
-    }
-  } else {
-    FACEKIT_UNROLL
-    for (int i = 0; i < kRuns; ++i) {
-      values[i] = weighted(runs[i].sum(first), test.weights[0]) +
-                  weighted(runs[i].sum(second), test.weights[1]);
-    }
-    if (test.shape == HaarTest::three) {
-      FACEKIT_UNROLL
-      for (int i = 0; i < kRuns; ++i) values[i] += weighted(runs[i].sum(third), test.weights[2]);
-    }
-  }
-  FACEKIT_UNROLL
-  for (int i = 0; i < kRuns; ++i) choose(i, values[i] * runs[i].contrast_factors < test.threshold);
-}
-
-template <int kRuns, class Choose>
-FACEKIT_INLINE void decide(const LbpTest& test, const Windows (&runs)[kRuns], Choose choose) {
-  FACEKIT_UNROLL
-  for (int i = 0; i < kRuns; ++i) {
-    I32 cells[3][3];
-    U32 above[3];
-    FACEKIT_UNROLL
-    for (int y = 0; y < 4; ++y) {
-      const Windows line{runs[i].integral + test.rows[y], {}};
-      FACEKIT_UNROLL
-      for (int x = 0; x < 3; ++x) {
-        const U32 strip = line.at(test.columns[x + 1]) - line.at(test.columns[x]);
-        if (y > 0) cells[y - 1][x] = I32(strip - above[x]);
-        above[x] = strip;
-      }
-    }
-    const auto with = [&](I32 code, I32 cell, int bit) {
-      return cell >= cells[1][1] ? code | bit : code;
-    };
-    const I32 word = with(with(with(I32{}, cells[0][0], 4), cells[0][1], 2), cells[0][2], 1);
-    I32 bit = with(with(I32{}, cells[1][2], 16), cells[2][2], 8);
-    bit = with(with(with(bit, cells[2][1], 4), cells[2][0], 2), cells[1][0], 1);
-    choose(i, (look_up_8(test.left_codes, word) >> bit & 1) != 0);
-  }
-}
 
 // The two ways to add a stage's leaves.
 struct FixedSum {
@@ -134,15 +61,16 @@ class TileScanner {
   }
 
  private:
-  FACEKIT_INLINE const char* integral_at(int row, int column) const {
-    const TileLayout& layout = program_.layout;
-    return reinterpret_cast<const char*>(tile_.integrals + layout.plane +
-                                         row * layout.step * layout.stride + column);
-  }
+  static constexpr int kParts = kVectorsPerRun<Test>;
+  static constexpr int kRunLength = kParts * kLanes;
+  static constexpr std::uint64_t kRunBits = (1 << kRunLength) - 1;
 
-  FACEKIT_INLINE Windows windows_of(Run run) const {
-    return {integral_at(run.row, run.column),
-            load<F32>(tile_.contrast_factors + run.row * kTileColumns + run.column)};
+  FACEKIT_INLINE Windows windows_at(int row, int column) const {
+    const TileLayout& layout = program_.layout;
+    const int entry = row * layout.step * layout.stride + column;
+    return {{tile_.integrals + layout.plane + entry},
+            {tile_.narrow_integrals + entry},
+            load<F32>(tile_.contrast_factors + row * kTileColumns + column)};
   }
 
   // Stores the row's contrast factors, and returns the windows whose deviation exceeds 10 levels.
@@ -150,8 +78,8 @@ class TileScanner {
     const double area = program_.inner_area;
     std::uint64_t enough = 0;
     for (int column = 0; column < tile_.columns; column += kLanes) {
-      const Windows pixels{integral_at(row, column), {}};
-      const Windows squares{pixels.integral - program_.layout.plane * sizeof(std::uint32_t), {}};
+      const WideCorners pixels = windows_at(row, column).wide;
+      const WideCorners squares{pixels.origin - program_.layout.plane};
       const F64 sum = __builtin_convertvector(I32(pixels.sum(program_.inner_corners)), F64);
       const F64 spread = area * __builtin_convertvector(squares.sum(program_.inner_corners), F64) - sum * sum;
       F64 root;
@@ -194,78 +122,90 @@ class TileScanner {
   }
 
   void apply(const Stage& stage) {
-    int done = 0;
-    for (; done + kRunsAtOnce <= run_count_; done += kRunsAtOnce) {
-      apply_to<kRunsAtOnce>(stage, runs_ + done);
-    }
-    for (; done < run_count_; ++done) apply_to<1>(stage, runs_ + done);
+    program_.only_stumps ? apply<true>(stage) : apply<false>(stage);
   }
 
-  template <int kRuns>
+  template <bool kStumps>
+  __attribute__((noinline)) void apply(const Stage& stage) {
+    constexpr int kRuns = kVectorsAtOnce / kParts;
+    int done = 0;
+    for (; done + kRuns <= run_count_; done += kRuns) apply_to<kStumps, kRuns>(stage, runs_ + done);
+    for (; done < run_count_; ++done) apply_to<kStumps, 1>(stage, runs_ + done);
+  }
+
+  template <bool kStumps, int kRuns>
   FACEKIT_INLINE void apply_to(const Stage& stage, const Run* runs) {
-    FixedSum totals[kRuns];
-    add_trees(stage, runs, totals);
+    FixedSum totals[kRuns * kParts];
+    add_trees<kStumps>(stage, runs, totals);
     FACEKIT_UNROLL
-    for (int i = 0; i < kRuns; ++i) {
+    for (int i = 0; i < kRuns * kParts; ++i) {
+      const Run run = runs[i / kParts];
+      const int column = run.column + i % kParts * kLanes;
+      if (column >= kTileColumns) continue;
       std::uint64_t failed = lane_bits(totals[i].sums < stage.surely_passes_from);
       const std::uint64_t close = failed ^ lane_bits(totals[i].sums < stage.surely_fails_below);
-      std::uint64_t& alive = alive_[runs[i].row];
-      if (close << runs[i].column & alive) [[unlikely]] {
-        failed = exact_failures(stage, runs[i]);
+      if (close << column & alive_[run.row]) [[unlikely]] {
+        failed = exact_failures(stage, run, i % kParts);
       }
-      alive &= ~(failed << runs[i].column);
+      alive_[run.row] &= ~(failed << column);
     }
   }
 
-  template <int kRuns, class Sum>
-  FACEKIT_INLINE void add_trees(const Stage& stage, const Run* runs, Sum (&totals)[kRuns]) const {
+  template <bool kStumps, int kVectors, class Sum>
+  FACEKIT_INLINE void add_trees(const Stage& stage, const Run* runs, Sum (&totals)[kVectors]) const {
     using Leaves = typename Sum::Leaves;
-    Windows windows[kRuns];
+    Windows windows[kVectors];
     FACEKIT_UNROLL
-    for (int i = 0; i < kRuns; ++i) windows[i] = windows_of(runs[i]);
-    Leaves of_slot[kMostTreeNodes][kRuns];
+    for (int i = 0; i < kVectors; ++i) {
+      windows[i] = windows_at(runs[i / kParts].row, runs[i / kParts].column + i % kParts * kLanes);
+    }
+    Leaves of_slot[kStumps ? 1 : kMostTreeNodes][kVectors];
     const Test* test = tests_ + stage.first_node;
     const Branch* end = program_.branches + stage.end_node;
     for (const Branch* branch = program_.branches + stage.first_node; branch < end; ++branch) {
       const Leaves left = Sum::leaf(*branch, 0);
       const Leaves right = Sum::leaf(*branch, 1);
-      if (program_.only_stumps) {
-        decide(*test++, windows, [&](int i, I32 goes_left) { totals[i].add(goes_left ? left : right); });
-        continue;
+      if constexpr (kStumps) {
+        decide(*test++, windows, [&](int i, I32 goes_left) FACEKIT_INLINE_LAMBDA {
+          totals[i].add(goes_left ? left : right);
+        });
+      } else {
+        const auto [left_slot, right_slot] = branch->children;
+        const int slot = branch->slot;
+        decide(*test++, windows, [&](int i, I32 goes_left) FACEKIT_INLINE_LAMBDA {
+          const Leaves if_left = left_slot ? of_slot[left_slot][i] : left;
+          const Leaves if_right = right_slot ? of_slot[right_slot][i] : right;
+          of_slot[slot][i] = goes_left ? if_left : if_right;
+        });
+        if (slot != 0) continue;
+        FACEKIT_UNROLL
+        for (int i = 0; i < kVectors; ++i) totals[i].add(of_slot[0][i]);
       }
-      const Branch node = *branch;
-      decide(*test++, windows, [&](int i, I32 goes_left) {
-        const Leaves chosen = goes_left ? (node.children[0] ? of_slot[node.children[0]][i] : left)
-                                        : (node.children[1] ? of_slot[node.children[1]][i] : right);
-        if (node.slot == 0) {
-          totals[i].add(chosen);
-        } else {
-          of_slot[node.slot][i] = chosen;
-        }
-      });
     }
   }
 
-  __attribute__((noinline)) ExactSum exact_sum(const Stage& stage, Run run) const {
-    ExactSum totals[1];
-    add_trees(stage, &run, totals);
-    return totals[0];
+  __attribute__((noinline)) void add_exactly(const Stage& stage, Run run, ExactSum (&totals)[kParts]) const {
+    add_trees<false>(stage, &run, totals);
   }
 
-  std::uint64_t exact_failures(const Stage& stage, Run run) const {
-    const ExactSum total = exact_sum(stage, run);
+  std::uint64_t exact_failures(const Stage& stage, Run run, int part) const {
+    ExactSum totals[kParts];
+    add_exactly(stage, run, totals);
     std::uint64_t failed = 0;
-    for (int lane = 0; lane < kLanes; ++lane) failed |= (total.sums[lane] < stage.threshold) << lane;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      failed |= (totals[part].sums[lane] < stage.threshold) << lane;
+    }
     return failed;
   }
 
   int report(TileHit* hits) const {
     int count = 0;
     for (const Run* run = runs_; run < runs_ + run_count_; ++run) {
-      const ExactSum total = exact_sum(program_.stages[program_.stage_count - 1], *run);
-      for (auto lanes = alive_[run->row] >> run->column & kRunBits; lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctzll(lanes);
-        hits[count++] = {run->column + lane, run->row, total.sums[lane]};
+      ExactSum totals[kParts];
+      add_exactly(program_.stages[program_.stage_count - 1], *run, totals);
+      for (auto places = alive_[run->row] >> run->column & kRunBits; places; places &= places - 1) {
+        const int place = __builtin_ctzll(places);
+        hits[count++] = {run->column + place, run->row, totals[place / kLanes].sums[place % kLanes]};
       }
     }
     return count;
@@ -277,7 +217,7 @@ class TileScanner {
   std::uint64_t alive_[kTileRows];
   std::int16_t live_rows_[kTileRows];
   int live_row_count_ = 0;
-  Run runs_[kTileRows * kTileColumns / kLanes];
+  Run runs_[kTileRows * kTileColumns / kRunLength];
   int run_count_ = 0;
 };
 

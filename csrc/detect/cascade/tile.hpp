@@ -4,6 +4,9 @@
 //
 // Where windows are two pixels apart, a row holds its even columns and then its odd ones. Either
 // way, one load fetches the same corner of a vector of neighbouring windows.
+//
+// Those loads are unaligned, and they set the speed. So the integrals are also kept modulo 2^16,
+// which halves the bytes, and is exact for any feature whose value cannot leave 16 bits.
 #pragma once
 
 #include <cstdint>
@@ -26,14 +29,16 @@ struct TileLayout {
   int plane;
 };
 
-// Offsets are in bytes from the window's own entry in the plane of the pixels.
+// Offsets are in entries from the window's own, in the plane of the pixels.
 // A rectangle's sum is (corners[0] - corners[1]) + (corners[2] - corners[3]).
 struct HaarTest {
-  enum Shape { two_sharing_an_edge, two, three };
+  enum Shape : std::uint8_t { two_sharing_an_edge, two, three };
   std::int32_t corners[3][4];
   float weights[3];
+  std::int16_t narrow_weights[3][2];  // each twice, since 32 bits broadcast faster than 16
   float threshold;
   Shape shape;
+  bool narrow;
 };
 
 struct LbpTest {
@@ -75,6 +80,7 @@ struct TileProgram {
 
 struct Tile {
   std::uint32_t* integrals;  // three planes
+  std::uint16_t* narrow_integrals;  // the last two again
   float* contrast_factors;  // kTileRows x kTileColumns
   int columns;  // of windows
   int rows;
@@ -91,7 +97,7 @@ struct TileHit {
 // For `columns` x `rows` pixels. It may read layout.stride bytes of each row.
 FACEKIT_DECLARE_KERNEL(void integrate_tile(const TileProgram& program, const std::uint8_t* pixels,
                                            std::ptrdiff_t row_bytes, int columns, int rows,
-                                           std::uint32_t* integrals))
+                                           const Tile& tile))
 
 // Writes the windows that pass every stage, and returns their number.
 FACEKIT_DECLARE_KERNEL(int scan_tile(const TileProgram& program, const Tile& tile, TileHit* hits))
