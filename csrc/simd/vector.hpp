@@ -137,6 +137,14 @@ FACEKIT_INLINE I32 look_up_8(const std::int32_t* table, I32 indices) {
 #endif
 }
 
+FACEKIT_INLINE I32 add_where(I32 mask, I32 sums, I32 values) {
+#if defined(FACEKIT_AVX512)
+  return mask ? sums + values : sums;
+#else
+  return sums + (mask & values);
+#endif
+}
+
 // Bit i is set where lane i of a comparison's result is true.
 FACEKIT_INLINE unsigned lane_bits(I32 mask) {
 #if defined(FACEKIT_AVX512)

@@ -24,6 +24,18 @@ float flat_factor(int area) {
   return 1.0 * area * nearest < 0.1 ? std::nextafter(nearest, 1.f) : nearest;
 }
 
+// Whether no sum of these leaves rounds in double, which has 29 bits more than they have.
+bool add_in_any_order(std::span<const Branch> branches) {
+  double total = 0, least = INFINITY;
+  for (const Branch& branch : branches) {
+    for (const double leaf : branch.leaves) {
+      total += std::abs(leaf);
+      if (leaf != 0) least = std::min(least, std::abs(leaf));
+    }
+  }
+  return total < least * (1 << 28);
+}
+
 // The lengths must be positive, and use up exactly `total`.
 void require_partition(const ModelFile& file, const std::vector<std::int32_t>& lengths,
                        std::int64_t total, const std::string& whole, const std::string& parts) {
@@ -72,6 +84,7 @@ CascadeModel::CascadeModel(const ModelFile& file) {
     read_lbp_tests(file, order);
   } else {
     read_haar_tests(file, order);
+    for (const Stage& stage : stages_) sort_by_shape(stage);
   }
 }
 
@@ -121,11 +134,16 @@ void CascadeModel::fix_leaves(Stage& stage) {
   for (const Branch& branch : branches) {
     bound += std::max(std::abs(branch.leaves[0]), std::abs(branch.leaves[1]));
   }
-  const auto fixed = [&](float value) { return std::int32_t(std::lrint(value / bound * (1 << 30))); };
-  for (Branch& branch : branches) std::ranges::transform(branch.leaves, branch.fixed_leaves, fixed);
+  const auto fixed = [&](float value) { return std::int32_t(std::lrint(value / bound * (1 << 29))); };
+  std::int32_t threshold = fixed(stage.threshold);
+  for (Branch& branch : branches) {
+    const std::int32_t moved = only_stumps_ ? fixed(branch.leaves[1]) : 0;
+    for (const int side : {0, 1}) branch.fixed_leaves[side] = fixed(branch.leaves[side]) - moved;
+    threshold -= moved;
+  }
   const auto rounding_error = static_cast<int>(branches.size() / 2 + 2);
-  stage.surely_fails_below = fixed(stage.threshold) - rounding_error;
-  stage.surely_passes_from = fixed(stage.threshold) + rounding_error;
+  stage.surely_fails_below = threshold - rounding_error;
+  stage.surely_passes_from = threshold + rounding_error;
 }
 
 void CascadeModel::read_haar_tests(const ModelFile& file, const std::vector<int>& order) {
@@ -148,6 +166,24 @@ void CascadeModel::read_haar_tests(const ModelFile& file, const std::vector<int>
     }
     ++node;
   }
+}
+
+// The kernel branches on each test's shape, which it can foresee only if like follows like.
+void CascadeModel::sort_by_shape(const Stage& stage) {
+  const std::span branches(&branches_[stage.first_node], stage.end_node - stage.first_node);
+  if (!only_stumps_ || !add_in_any_order(branches)) return;
+  std::vector<int> order(branches.size());
+  std::iota(order.begin(), order.end(), stage.first_node);
+  std::ranges::stable_sort(order, {}, [&](int node) {
+    return std::pair(haar_tests_[0][node].narrow, haar_tests_[0][node].shape);
+  });
+  const auto rearrange = [&]<class Part>(std::vector<Part>& parts) {
+    std::vector<Part> sorted;
+    for (const int node : order) sorted.push_back(parts[node]);
+    std::ranges::copy(sorted, parts.begin() + stage.first_node);
+  };
+  rearrange(branches_);
+  for (auto& tests : haar_tests_) rearrange(tests);
 }
 
 void CascadeModel::read_lbp_tests(const ModelFile& file, const std::vector<int>& order) {

@@ -23,6 +23,7 @@ class CascadeModel {
   std::vector<int> read_trees(const ModelFile& file);
   void fix_leaves(Stage& stage);
   void read_haar_tests(const ModelFile& file, const std::vector<int>& order);
+  void sort_by_shape(const Stage& stage);
   void read_lbp_tests(const ModelFile& file, const std::vector<int>& order);
 
   Size window_;

@@ -164,12 +164,12 @@ class TileScanner {
     const Branch* end = program_.branches + stage.end_node;
     for (const Branch* branch = program_.branches + stage.first_node; branch < end; ++branch) {
       const Leaves left = Sum::leaf(*branch, 0);
-      const Leaves right = Sum::leaf(*branch, 1);
       if constexpr (kStumps) {
         decide(*test++, windows, [&](int i, I32 goes_left) FACEKIT_INLINE_LAMBDA {
-          totals[i].add(goes_left ? left : right);
+          totals[i].sums = add_where(goes_left, totals[i].sums, left);
         });
       } else {
+        const Leaves right = Sum::leaf(*branch, 1);
         const auto [left_slot, right_slot] = branch->children;
         const int slot = branch->slot;
         decide(*test++, windows, [&](int i, I32 goes_left) FACEKIT_INLINE_LAMBDA {

@@ -52,7 +52,7 @@ struct Branch {
   std::uint8_t slot;  // the node's number in its tree; the root is 0
   std::uint8_t children[2];  // left and right: a slot, or 0 for the leaf below
   float leaves[2];
-  std::int32_t fixed_leaves[2];
+  std::int32_t fixed_leaves[2];  // among stumps alone, the right one is moved into the threshold
 };
 
 // OpenCV adds leaves in double. Fixed point is faster, and decides all but the closest cases.
