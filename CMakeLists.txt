@@ -21,17 +21,27 @@ add_library(facekit STATIC
   csrc/simd/levels.cpp
   csrc/image/grey.cpp
   csrc/image/resample.cpp
+  csrc/match/filters.cpp
+  csrc/match/search.cpp
+  csrc/match/template.cpp
   csrc/model/model_file.cpp
+  csrc/detect/association.cpp
   csrc/detect/cascade/cascade.cpp
   csrc/detect/cascade/detector.cpp
   csrc/detect/cascade/features.cpp
   csrc/detect/cascade/model.cpp
   csrc/detect/cascade/neighbours.cpp
+  csrc/detect/correlation_detector.cpp
   csrc/detect/dense_detector.cpp
   csrc/detect/dense_network.cpp
   csrc/detect/grouping.cpp
   csrc/detect/load.cpp
   csrc/detect/pyramid.cpp
+  csrc/detect/rowley/detector.cpp
+  csrc/detect/rowley/merging.cpp
+  csrc/detect/rowley/network.cpp
+  csrc/detect/verification.cpp
+  csrc/detect/voting.cpp
   csrc/detect/yunet_detector.cpp
   csrc/attributes/attribute_model.cpp
   csrc/pipeline/analyzer.cpp
@@ -50,6 +60,10 @@ function(add_simd_level level)
     csrc/detect/cascade/integral_kernel.cpp
     csrc/detect/cascade/scan_kernel.cpp
     csrc/detect/convolve_kernel.cpp
+    csrc/detect/rowley/window_kernel.cpp
+    csrc/match/direct_kernel.cpp
+    csrc/match/fourier_kernel.cpp
+    csrc/match/scores_kernel.cpp
   )
   target_include_directories(facekit_${level} PRIVATE csrc csrc/include)
   target_compile_definitions(facekit_${level} PRIVATE FACEKIT_LEVEL=${level})
@@ -67,7 +81,12 @@ endif()
 if(FACEKIT_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_core NO_EXTRAS csrc/python/module.cpp csrc/python/cascade.cpp)
+  pybind11_add_module(_core NO_EXTRAS
+    csrc/python/cascade.cpp
+    csrc/python/module.cpp
+    csrc/python/rowley.cpp
+    csrc/python/template.cpp
+  )
   target_include_directories(_core PRIVATE csrc)
   target_link_libraries(_core PRIVATE facekit)
   install(TARGETS _core LIBRARY DESTINATION facekit)

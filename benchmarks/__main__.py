@@ -15,11 +15,18 @@ from rich.table import Table
 
 from benchmarks.accuracy import accuracy
 from benchmarks.bench import Bench, Rows
+from benchmarks.cascades import cascades, classic_speed
+from benchmarks.cmu import cmu
 from benchmarks.detection import detection
 from benchmarks.memory import memory
 from benchmarks.pipeline import pipeline
+from benchmarks.templates import templates
+from facekit import data as opencv_data
 
-BENCHMARKS = {run.__name__: run for run in (accuracy, detection, pipeline, memory)}
+BENCHMARKS = {
+    run.__name__: run
+    for run in (accuracy, detection, pipeline, memory, cascades, classic_speed, cmu, templates)
+}
 
 
 def main(
@@ -29,6 +36,7 @@ def main(
     dlib_model: Path = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat"),
     only: Annotated[str, typer.Option(help="A comma list.")] = ",".join(BENCHMARKS),
     rounds: Annotated[int, typer.Option(min=1)] = 3,
+    plots: Annotated[Path, typer.Option(help="The folder for plots.")] = Path("plots"),
     json_file: Annotated[Path | None, typer.Option("--json")] = None,
 ) -> None:
     """Measure facekit's speed and accuracy beside its peers, in one run."""
@@ -37,7 +45,7 @@ def main(
     cv2.setNumThreads(1)
     results = {}
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(data, peers, dlib_model, scorer, Path(scratch), rounds)
+        bench = Bench(data, peers, dlib_model, scorer, Path(scratch), plots, rounds)
         for name in only.split(","):
             if missing := _missing_peers(name, bench):
                 print(f"{name}: skipped, needs {', '.join(missing)}")
@@ -54,6 +62,13 @@ def _missing_peers(name: str, bench: Bench) -> list[str]:
         "pipeline": [bench.yunet("n"), bench.dlib_model],
     }
     missing = [str(model) for model in models.get(name, []) if not model.exists()]
+    if name in ("cascades", "classic_speed"):
+        if not hasattr(cv2, "CascadeClassifier"):
+            missing.append("OpenCV 4")
+        try:
+            _ = opencv_data.haarcascades, opencv_data.lbpcascades
+        except FileNotFoundError:
+            missing.append("OpenCV's cascade files")
     return missing + (["the package dlib"] if name == "pipeline" and not find_spec("dlib") else [])
 
 

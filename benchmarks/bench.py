@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
+
+from benchmarks.peers import Array, read_bgr
 from facekit import Analyzer
 from facekit.batch.job import write_all
 from facekit.io.writers import open_writer
@@ -23,6 +26,7 @@ class Bench:
     dlib_model: Path
     scorer: Path
     scratch: Path
+    plots: Path
     rounds: int
 
     @property
@@ -33,18 +37,27 @@ class Bench:
     def yunet(self, variant: str) -> Path:
         return self.peers / f"yunet_{variant}_dynamic.onnx"
 
-    def files(self, name: str) -> list[Path]:
-        return [photo.path for photo in read_labels(self.data / name, "dev")]
+    def files(self, name: str, split: str = "dev") -> list[Path]:
+        return [photo.path for photo in read_labels(self.data / name, split)]
+
+    def grey_photos(self, width: int, height: int, count: int) -> list[Array]:
+        """Spread over `wider` dev, and stretched to one size."""
+        files = self.files("wider")
+        greys = (
+            cv2.cvtColor(read_bgr(f), cv2.COLOR_BGR2GRAY)
+            for f in files[:: len(files) // count][:count]
+        )
+        return [cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA) for grey in greys]
 
     def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> None:
         writer = open_writer(self.table, analyzer.no_faces(), overwrite=True)
         if (failure := write_all(analyzer.map(files), writer).first_failure) is not None:
             raise RuntimeError(f"{failure.source}: {failure.error}")
 
-    def score_table(self, name: str) -> dict[str, float]:
-        call = [sys.executable, self.scorer, self.data / name, self.table, "--split", "dev"]
+    def score_table(self, name: str, split: str = "dev") -> dict[str, float]:
+        call = [sys.executable, self.scorer, self.data / name, self.table, "--split", split]
         return dict(json.loads(subprocess.check_output(list(map(str, call)))))
 
-    def score(self, name: str, **settings: Any) -> dict[str, float]:
-        self.write_table(Analyzer(device="cpu", **settings), self.files(name))
-        return self.score_table(name)
+    def score(self, name: str, split: str = "dev", **settings: Any) -> dict[str, float]:
+        self.write_table(Analyzer(device="cpu", **settings), self.files(name, split))
+        return self.score_table(name, split)

@@ -1,15 +1,15 @@
 """Pixels to boxes on `wider` dev at score 0.05, against YuNet at equal accuracy."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from benchmarks.bench import Bench, Rows
 from benchmarks.peers import Array, YuNet, read_bgr
-from benchmarks.timing import race
-from facekit import Analyzer, _core
+from benchmarks.timing import at_each_simd_level, each, race
+from facekit import Analyzer
 
 MIN_SCORE = 0.05
 YUNET_SIZES = (("n", 416), ("n", 480), ("n", 544), ("n", 640), ("s", 640))
@@ -24,9 +24,8 @@ def detection(bench: Bench) -> Rows:
         for variant, side in YUNET_SIZES
     }
     analyzer = Analyzer(tasks="detect", min_score=MIN_SCORE, channels="bgr", device="cpu")
-    usual_level = _core.simd_level()
-    for level in _core.supported_simd_levels()[1:] or [usual_level]:
-        detectors[f"facekit {level}"] = partial(_detect_at, level, analyzer)
+    levels = at_each_simd_level(partial(_detect, analyzer))
+    detectors |= {f"facekit {level}": detect for level, detect in levels.items()}
 
     scores = {}
     for name, detect in detectors.items():
@@ -36,9 +35,7 @@ def detection(bench: Bench) -> Rows:
             for file, picture in zip(files, pictures, strict=True):
                 rows.writerows([file, *face] for face in detect(picture).tolist())
         scores[name] = bench.score_table("wider")
-    contenders = {name: partial(_detect_all, detect) for name, detect in detectors.items()}
-    times = race(dict(contenders), pictures, bench.rounds)
-    _core.set_simd_level(usual_level)
+    times = race({name: each(detect) for name, detect in detectors.items()}, pictures, bench.rounds)
 
     points = [
         (scores[n]["ap_medium"], times[n].median) for n in detectors if n.startswith("YuNet-n")
@@ -55,11 +52,5 @@ def detection(bench: Bench) -> Rows:
     return results
 
 
-def _detect_at(level: str, analyzer: Analyzer, picture: Array) -> Array:
-    _core.set_simd_level(level)
+def _detect(analyzer: Analyzer, picture: Array) -> Array:
     return analyzer(picture).values[:, :5]
-
-
-def _detect_all(detect: Detect, pictures: Sequence[Array]) -> None:
-    for picture in pictures:
-        detect(picture)

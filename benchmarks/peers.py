@@ -1,7 +1,7 @@
 """What a user can assemble today, written to be as fast as those parts allow, on one thread."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +68,12 @@ class Stack:
                     square = centre_x - half, centre_y - half, centre_x + half, centre_y + half
                     self._points(bgr, self._rectangle(*map(round, square)))
                     rows.writerow([file, x, y, w, h, score])
+
+
+def opencv_cascade(file: str) -> Callable[[Array], Array]:
+    """OpenCV 4's `detectMultiScale`, with its defaults."""
+    detect: Callable[[Array], Array] = vars(cv2)["CascadeClassifier"](file).detectMultiScale
+    return detect
 
 
 def read_bgr(file: Path) -> Array:

@@ -15,14 +15,31 @@ if TYPE_CHECKING:
     )
     from facekit.errors import DeviceError, ImageError, ModelError
     from facekit.faces import Faces
+    from facekit.templates import TemplateMatch, find_template, match_template
 
 __version__ = "0.1.0"
-__all__ = ["CASCADE_DO_CANNY_PRUNING","CASCADE_DO_ROUGH_SEARCH","CASCADE_FIND_BIGGEST_OBJECT","CASCADE_SCALE_IMAGE","Analyzer", "CascadeClassifier", "DeviceError", "Faces", "ImageError", "ModelError", "data"]
+__all__ = [
+    "CASCADE_DO_CANNY_PRUNING",
+    "CASCADE_DO_ROUGH_SEARCH",
+    "CASCADE_FIND_BIGGEST_OBJECT",
+    "CASCADE_SCALE_IMAGE",
+    "Analyzer",
+    "CascadeClassifier",
+    "DeviceError",
+    "Faces",
+    "ImageError",
+    "ModelError",
+    "TemplateMatch",
+    "data",
+    "find_template",
+    "match_template",
+]
 
 _MODULE_OF = {
     "Analyzer": "analyzer",
     "Faces": "faces",
     **{name: "errors" for name in __all__ if name.endswith("Error")},
+    **{name: "templates" for name in __all__ if "template" in name.lower()},
     **{name: "cascade.classifier" for name in __all__ if name.upper().startswith("CASCADE")},
 }
 

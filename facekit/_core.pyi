@@ -19,6 +19,9 @@ def resample(
 ) -> NDArray[np.uint8]:
     """The region (x, y, w, h) as (height, width, 4) RGBX; black outside the picture."""
 
+def to_grey(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """(height, width), from grey, RGB or RGBA."""
+
 def dense_cells(file: str | PathLike[str], pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
     """The dense network's raw (rows, columns, outputs) for a picture at its own size."""
 
@@ -51,7 +54,35 @@ class Cascade:
     ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
         """For grey or BGR pixels: (hits, 4) boxes, the windows in each, their last stage's sums."""
 
+class RowleyNetwork:
+    def __init__(self, name: str, container: bytes) -> None: ...
+    def scan(
+        self, grey: NDArray[np.uint8], least_logit: float
+    ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """The (hits, 2) left and top of the windows above `least_logit`, and their logits."""
+
+def equalise_windows(windows: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """What Rowley's networks see of (windows, 20, 20) pixels."""
+
+def filtered(grey: NDArray[np.uint8], filter: int) -> NDArray[np.uint8]:
+    """As the correlation detector sees it: two pixels less each way."""
+
+def match_template(
+    grey: NDArray[np.uint8], template: NDArray[np.uint8], threads: int
+) -> NDArray[np.float32]: ...
+def find_template(
+    grey: NDArray[np.uint8],
+    template: NDArray[np.uint8],
+    min_scale: float,
+    max_scale: float,
+    count: int,
+    min_score: float,
+) -> list[list[float]]:
+    """x, y, w, h and score for each match."""
+
 def load_detector(file: str | PathLike[str]) -> Detector: ...
+def associate(members: Sequence[Detector], votes: int) -> Detector: ...
+def verify_proposals(proposer: Detector, verifier: Detector) -> Detector: ...
 def make_cascade_detector(cascade: Cascade) -> Detector: ...
 def make_yunet_detector(network: Network) -> Detector: ...
 

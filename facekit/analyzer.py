@@ -9,7 +9,8 @@ import numpy as np
 
 from facekit import _core, models
 from facekit.batch.schedule import chunks, ordered_map, snapshot
-from facekit.engine import EngineSettings, detector_file, load_engine
+from facekit.detectors import DetectorChoice, plan_detector
+from facekit.engine import EngineSettings, load_engine
 from facekit.errors import ImageError
 from facekit.faces import VALUE_COLUMNS, Faces
 from facekit.io.images import ImageInput, read_reduced
@@ -23,8 +24,10 @@ class Analyzer:
 
     Args:
         tasks: a list or comma list of `detect` and `attributes`, or `all`.
-        detector: `dense`, a file from `facekit train detector`, or an ONNX file with YuNet's
-            outputs.
+        detector: a name (docs/detectors.md), a file from `facekit train`, an OpenCV cascade, or
+            an ONNX file with YuNet's outputs; or several, as a list or joined by `+`.
+        combine: how many of several detectors must find a face: `and`, `or`, a number, or
+            `vote` for most of them, which is the default.
         model: a file from `facekit train attributes`, in place of the bundled one.
         min_face: the longer side in pixels of the smallest box wanted. Unset, large pictures
             are searched at a reduced size.
@@ -38,7 +41,8 @@ class Analyzer:
         self,
         *,
         tasks: str | Iterable[str] = TASKS,
-        detector: str | Path = "dense",
+        detector: DetectorChoice = "dense",
+        combine: str | int | None = None,
         model: str | Path | None = None,
         min_face: float | None = None,
         min_score: float | None = None,
@@ -53,7 +57,7 @@ class Analyzer:
         self._bgr = _is_bgr(channels)
         attribute_model = Path(model or models.ATTRIBUTES).absolute()
         self._settings = EngineSettings(
-            detector_file(detector),
+            plan_detector(detector, combine),
             attribute_model if "attributes" in self.tasks else None,
             min_face,
             min_score,

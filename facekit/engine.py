@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from facekit import _core, models
+from facekit.detectors import Plan, load_detector, uses_onnx
 from facekit.errors import DeviceError, ModelError
 from facekit.faces import ATTRIBUTE_COLUMNS
 from facekit.runtime import cuda
@@ -13,7 +14,7 @@ DEVICES = ("auto", "cpu", "cuda")
 
 @dataclass(frozen=True)
 class EngineSettings:
-    detector: Path
+    detector: Plan
     attribute_model: Path | None
     min_face: float | None
     min_score: float | None
@@ -28,16 +29,6 @@ class Engine:
     device_note: str  # why it is not CUDA, where that was wanted
 
 
-def detector_file(name_or_file: str | Path) -> Path:
-    file = models.DETECTORS.get(str(name_or_file), Path(name_or_file))
-    if not file.is_file():
-        raise ValueError(
-            f"detector {str(name_or_file)!r} is neither a file "
-            f"nor one of: {', '.join(models.DETECTORS)}"
-        )
-    return file.absolute()
-
-
 def load_engine(settings: EngineSettings) -> Engine:
     if settings.device not in DEVICES:
         raise ValueError(f"device must be one of {', '.join(DEVICES)}, got {settings.device!r}")
@@ -46,7 +37,7 @@ def load_engine(settings: EngineSettings) -> Engine:
         return _load(settings, "cpu")
     try:
         cuda.require_gpu()
-        if settings.attribute_model is None and not _is_onnx(settings.detector):
+        if settings.attribute_model is None and not uses_onnx(settings.detector):
             return _load(settings, "cpu", "this detector runs on the CPU alone")
         return _load(settings, "cuda")
     except DeviceError as error:
@@ -55,30 +46,14 @@ def load_engine(settings: EngineSettings) -> Engine:
         return _load(settings, "cpu", f"no CUDA: {error}")
 
 
-def _is_onnx(file: Path) -> bool:
-    return file.suffix.lower() == ".onnx"
-
-
 def _load(settings: EngineSettings, device: str, device_note: str = "") -> Engine:
     attributes = None
     columns: tuple[str, ...] = ()
     if settings.attribute_model is not None:
         attributes, columns = _load_attributes(settings.attribute_model, device)
-    detector = _load_detector(settings.detector, device)
+    detector = load_detector(settings.detector, device)
     core = _core.Analyzer(detector, settings.min_face, settings.min_score, attributes)
     return Engine(core, columns, device, device_note)
-
-
-def _load_detector(file: Path, device: str) -> _core.Detector:
-    if file.suffix.lower() == ".xml":
-        from facekit.cascade.files import load_cascade
-
-        return _core.make_cascade_detector(load_cascade(file))
-    if not _is_onnx(file):
-        return _core.load_detector(file)
-    from facekit.runtime.sessions import load_network  # slow, and dense detection needs none of it
-
-    return _core.make_yunet_detector(load_network(file, device).network)
 
 
 def _load_attributes(file: Path, device: str) -> tuple[_core.Network, tuple[str, ...]]:

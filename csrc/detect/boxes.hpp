@@ -7,10 +7,18 @@
 
 namespace facekit {
 
+inline float centre_x(const Box& box) { return box.x + box.w / 2; }
+inline float centre_y(const Box& box) { return box.y + box.h / 2; }
+inline float area(const Box& box) { return box.w * box.h; }
+
 inline float shared_area(const Box& a, const Box& b) {
   const float w = std::min(a.x + a.w, b.x + b.w) - std::max(a.x, b.x);
   const float h = std::min(a.y + a.h, b.y + b.h) - std::max(a.y, b.y);
   return std::max(w, 0.f) * std::max(h, 0.f);
+}
+
+inline float share_of_smaller(const Box& a, const Box& b) {
+  return shared_area(a, b) / std::min(area(a), area(b));
 }
 
 // Eighths of a pixel add and print exactly, so x + w never passes the border by a rounding.
@@ -31,6 +39,7 @@ class MeanBox {
             sum_.h + weight * box.h};
     weight_ += weight;
   }
+  float weight() const { return weight_; }
   Box mean() const {
     return {sum_.x / weight_, sum_.y / weight_, sum_.w / weight_, sum_.h / weight_};
   }

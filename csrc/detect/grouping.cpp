@@ -12,7 +12,7 @@ namespace {
 constexpr float kSameFaceOverlap = 0.4f;
 constexpr float kAgreeingOverlap = 0.5f;
 
-float centre_y(const Detection& window) { return window.box.y + window.box.h / 2; }
+float window_y(const Detection& window) { return centre_y(window.box); }
 
 }  // namespace
 
@@ -23,7 +23,7 @@ std::vector<Detection> group_windows(std::vector<Detection> windows, const Image
     return !(window.score > 0 && box.w * box.h > 0 && std::isfinite(box.x + box.y + box.w * box.h));
   });
   // Sorted from top to bottom, a window's rivals are a short range, even in a crowd.
-  std::ranges::stable_sort(windows, {}, centre_y);
+  std::ranges::stable_sort(windows, {}, window_y);
   std::vector<std::size_t> best_first(windows.size());
   std::iota(best_first.begin(), best_first.end(), 0);
   std::ranges::stable_sort(best_first, {}, [&](std::size_t i) { return -windows[i].score; });
@@ -37,14 +37,13 @@ std::vector<Detection> group_windows(std::vector<Detection> windows, const Image
     taken[leader] = true;
     MeanBox votes;
     votes.add(best.box, best.score * best.score);
-    const auto first = std::ranges::lower_bound(windows, centre_y(best) - best.box.h, {}, centre_y);
-    const auto last = std::ranges::upper_bound(windows, centre_y(best) + best.box.h, {}, centre_y);
+    const auto first = std::ranges::lower_bound(windows, window_y(best) - best.box.h, {}, window_y);
+    const auto last = std::ranges::upper_bound(windows, window_y(best) + best.box.h, {}, window_y);
     for (auto rival = first; rival != last; ++rival) {
       const float shared = shared_area(best.box, rival->box);
       char& rival_taken = taken[rival - windows.begin()];
       if (shared == 0 || rival_taken) continue;
-      const float overlap =
-          shared / (best.box.w * best.box.h + rival->box.w * rival->box.h - shared);
+      const float overlap = shared / (area(best.box) + area(rival->box) - shared);
       rival_taken = overlap > kSameFaceOverlap;
       if (overlap > kAgreeingOverlap && rival->score >= kVotingScore) {
         votes.add(rival->box, rival->score * rival->score);

@@ -9,5 +9,7 @@ namespace facekit {
 
 std::shared_ptr<Detector> make_dense_detector(const ModelFile& file);
 std::shared_ptr<Detector> make_cascade_detector(Cascade cascade);
+std::shared_ptr<Detector> make_rowley_detector(const ModelFile& file);
+std::shared_ptr<Detector> make_correlation_detector(const ModelFile& file);
 
 }  // namespace facekit

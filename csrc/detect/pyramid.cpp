@@ -14,7 +14,8 @@ double first_scale(int width, int height, const DetectOptions& options, const Py
 }
 
 void validate(const DetectOptions& options) {
-  if (options.min_face_px && !(*options.min_face_px >= 4 && std::isfinite(*options.min_face_px))) {
+  if (options.min_face_px &&
+      !(*options.min_face_px >= kLeastMinFacePx && std::isfinite(*options.min_face_px))) {
     throw std::invalid_argument("min_face must be 4 pixels or more");
   }
   if (options.min_score && !(*options.min_score >= 0 && *options.min_score <= 1)) {

@@ -73,7 +73,8 @@ void LinearResize::write_rows(int first, int count, std::uint8_t* output,
   const auto blend_down = FACEKIT_DISPATCH(blend_rows);
   const auto blend_across = FACEKIT_DISPATCH(blend_columns);
   std::vector<std::uint16_t> blended(source_.width + kOverrun);
-  const ColumnTaps taps{left_columns_.data(), right_weights_.data(), block_offsets_.data(), shuffles_.empty() ? nullptr : shuffles_.data()};
+  const ColumnTaps taps{left_columns_.data(), right_weights_.data(), block_offsets_.data(),
+                        shuffles_.empty() ? nullptr : shuffles_.data()};
   for (int y = first; y < first + count; ++y, output += row_bytes) {
     const Tap tap = tap_for(y, source_.height, size_.height);
     const std::uint8_t* upper = source_.pixels + tap.first * source_.row_bytes;

@@ -23,6 +23,24 @@ void convert_to_grey(const std::uint8_t* colour, PixelFormat format, int width,
   if (format == PixelFormat::bgra) convert<4, 2>(colour, width, grey);
 }
 
+void sobel_row(const std::uint8_t* centre, std::ptrdiff_t step, std::ptrdiff_t side_step, int width,
+               std::uint8_t* __restrict edges) {
+  const auto change = [step](const std::uint8_t* at) { return at[step] - at[-step]; };
+  for (int x = 0; x < width; ++x) {
+    const std::uint8_t* at = centre + x;
+    const std::int16_t sum = change(at - side_step) + 2 * change(at) + change(at + side_step);
+    const std::int16_t level = 128 + (sum >> 2);
+    edges[x] = level < 0 ? 0 : level > 255 ? 255 : level;
+  }
+}
+
+void halve_row(const std::uint8_t* upper, const std::uint8_t* lower, int halved_width,
+               std::uint8_t* __restrict halved) {
+  for (int x = 0; x < halved_width; ++x) {
+    halved[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2;
+  }
+}
+
 void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower, int lower_weight, int width,
                 std::uint16_t* __restrict blended) {
   for (int x = 0; x < width; ++x) {
@@ -30,11 +48,14 @@ void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower, int lower_
   }
 }
 
-void blend_columns(const std::uint16_t* blended, const ColumnTaps& taps, int width, std::uint8_t* output) {
+void blend_columns(const std::uint16_t* blended, const ColumnTaps& taps, int width,
+                   std::uint8_t* output) {
   const auto [left_columns, right_weights, block_offsets, shuffles] = taps;
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(blended);
   for (int x = 0; x < width; x += kLanes) {
-    const U32 pairs = shuffles ? U32(shuffle_in_blocks(gather_blocks(bytes, block_offsets + x / 4), load<U8>(shuffles + x))) : gather_pairs(blended, load<I32>(left_columns + x));
+    const U32 pairs = shuffles ? U32(shuffle_in_blocks(gather_blocks(bytes, block_offsets + x / 4),
+                                                       load<U8>(shuffles + x)))
+                               : gather_pairs(blended, load<I32>(left_columns + x));
     const I32 left = I32(pairs & 0xffff);
     const I32 right = I32(pairs >> 16);
     const I32 sum = (left << 8) + (right - left) * load<I32>(right_weights + x);

@@ -12,6 +12,14 @@ FACEKIT_DECLARE_KERNEL(void convert_to_grey(const std::uint8_t* colour, PixelFor
 FACEKIT_DECLARE_KERNEL(void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower,
                                        int lower_weight, int width, std::uint16_t* blended))
 
+// 128 plus the change over two of `step`, smoothed along `side_step`, and clamped to a byte.
+FACEKIT_DECLARE_KERNEL(void sobel_row(const std::uint8_t* centre, std::ptrdiff_t step,
+                                      std::ptrdiff_t side_step, int width, std::uint8_t* edges))
+
+// Averages two by two.
+FACEKIT_DECLARE_KERNEL(void halve_row(const std::uint8_t* upper, const std::uint8_t* lower,
+                                      int halved_width, std::uint8_t* halved))
+
 struct ColumnTaps {
   const std::int32_t* left_columns;
   const std::int32_t* right_weights;
@@ -21,8 +29,7 @@ struct ColumnTaps {
 };
 
 // Works in whole vectors, so the taps, the input and the output run up to 16 entries past the end.
-FACEKIT_DECLARE_KERNEL(void blend_columns(const std::uint16_t* blended,
-                                          const ColumnTaps& taps, int width,
-                                          std::uint8_t* output))
+FACEKIT_DECLARE_KERNEL(void blend_columns(const std::uint16_t* blended, const ColumnTaps& taps,
+                                          int width, std::uint8_t* output))
 
 }  // namespace facekit

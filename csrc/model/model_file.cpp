@@ -1,6 +1,8 @@
 #include "model/model_file.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -18,7 +20,8 @@ constexpr std::uint64_t kLargestFileBytes = 1 << 28;
 template <class Value>
 constexpr const char* kDtype = std::is_same_v<Value, float> ? "F32"
                                : sizeof(Value) == 4         ? "I32"
-                                                            : "I8";
+                               : std::is_signed_v<Value>    ? "I8"
+                                                            : "U8";
 
 }  // namespace
 
@@ -95,9 +98,18 @@ Array<Value> ModelFile::array(const std::string& name, const std::vector<int>& s
   return array;
 }
 
+template Array<std::uint8_t> ModelFile::array(const std::string&, const std::vector<int>&) const;
 template Array<std::int8_t> ModelFile::array(const std::string&, const std::vector<int>&) const;
 template Array<std::int32_t> ModelFile::array(const std::string&, const std::vector<int>&) const;
 template Array<float> ModelFile::array(const std::string&, const std::vector<int>&) const;
+
+Array<float> ModelFile::finite_array(const std::string& name, const std::vector<int>& shape) const {
+  auto numbers = array<float>(name, shape);
+  const auto is_finite = [](float number) { return std::isfinite(number); };
+  require(std::ranges::all_of(numbers.values, is_finite),
+          "one of the " + name + " is not a finite number");
+  return numbers;
+}
 
 void ModelFile::require(bool holds, const std::string& fault) const {
   if (!holds) fail(fault);

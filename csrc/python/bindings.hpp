@@ -32,6 +32,16 @@ inline ImageView view_of(const Bytes& pixels, bool bgr) {
   return view;
 }
 
+inline ImageView grey_view_of(const Bytes& pixels) {
+  const ImageView view = view_of(pixels, false);
+  if (view.format != PixelFormat::grey) throw py::value_error("expected one channel");
+  return view;
+}
+
+inline Bytes array_of(const ImageView& grey) {
+  return Bytes({grey.height, grey.width}, {grey.row_bytes, std::ptrdiff_t{1}}, grey.pixels);
+}
+
 template <class Work>
 auto without_gil(const Work& work) {
   const py::gil_scoped_release released;
@@ -39,5 +49,7 @@ auto without_gil(const Work& work) {
 }
 
 void bind_cascade(py::module_& module);
+void bind_rowley(py::module_& module);
+void bind_template(py::module_& module);
 
 }  // namespace facekit

@@ -3,8 +3,10 @@
 #include "attributes/attribute_model.hpp"
 #include "detect/dense_network.hpp"
 #include "facekit/analyzer.hpp"
+#include "facekit/association.hpp"
 #include "facekit/error.hpp"
 #include "facekit/simd.hpp"
+#include "image/grey.hpp"
 #include "model/model_file.hpp"
 #include "python/bindings.hpp"
 #include "python/python_network.hpp"
@@ -58,6 +60,11 @@ void bind_steps(py::module_& module) {
         return rgbx;
       },
       "pixels"_a, "region"_a, "width"_a, "height"_a, "bgr"_a = false);
+  module.def("to_grey", [](const Bytes& pixels) {
+    GreyImage storage;
+    const ImageView image = view_of(pixels, false);
+    return array_of(without_gil([&] { return as_grey(image, storage); }));
+  });
   module.def("dense_cells", [](const std::filesystem::path& file, const Bytes& pixels) {
     const ImageView image = view_of(pixels, false);
     const DenseNetwork network{ModelFile(file)};
@@ -80,6 +87,8 @@ void bind_pipeline(py::module_& module) {
   py::class_<Detector, std::shared_ptr<Detector>>(module, "Detector");
   module.def("load_detector", &load_detector, "file"_a);
   module.def("make_yunet_detector", &make_yunet_detector, "network"_a);
+  module.def("associate", &associate, "members"_a, "votes"_a);
+  module.def("verify_proposals", &verify_proposals, "proposer"_a, "verifier"_a);
 
   py::class_<Analyzer>(module, "Analyzer")
       .def(py::init([](std::shared_ptr<Detector> detector, std::optional<float> min_face,
@@ -114,4 +123,6 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_steps(module);
   facekit::bind_pipeline(module);
   facekit::bind_cascade(module);
+  facekit::bind_rowley(module);
+  facekit::bind_template(module);
 }

@@ -26,4 +26,11 @@ struct CacheLineAllocator {
 template <class Value>
 using AlignedVector = std::vector<Value, CacheLineAllocator<Value>>;
 
+// For scratch space, which only grows.
+template <class Value>
+Value* at_least(AlignedVector<Value>& values, std::size_t count) {
+  if (values.size() < count) values.resize(count);
+  return values.data();
+}
+
 }  // namespace facekit

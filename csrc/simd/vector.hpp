@@ -35,12 +35,14 @@ constexpr int kLanes = kVectorBytes / 4;  // of 32 bits
 constexpr int kBlocks = kVectorBytes / 16;  // of 16 bytes, within which bytes can be shuffled
 
 using U8 = std::uint8_t __attribute__((vector_size(kVectorBytes)));
+using I8 = std::int8_t __attribute__((vector_size(kVectorBytes)));
 using I16 = std::int16_t __attribute__((vector_size(kVectorBytes)));
 using U16 = std::uint16_t __attribute__((vector_size(kVectorBytes)));
 using I32 = std::int32_t __attribute__((vector_size(kVectorBytes)));
 using U32 = std::uint32_t __attribute__((vector_size(kVectorBytes)));
 using F32 = float __attribute__((vector_size(kVectorBytes)));
 using F64 = double __attribute__((vector_size(2 * kVectorBytes)));  // kLanes, in two registers
+using HalfF64 = double __attribute__((vector_size(kVectorBytes)));
 using HalfU16 = std::uint16_t __attribute__((vector_size(kVectorBytes / 2)));
 // At most 32 bytes: an unaligned load of 64 always touches two cache lines.
 using ShortU16 = std::uint16_t __attribute__((vector_size(kVectorBytes < 32 ? kVectorBytes : 32)));
@@ -61,7 +63,7 @@ FACEKIT_INLINE void store(void* to, Value value) {
 FACEKIT_INLINE U8 broadcast_quad(const void* from) { return U8(I32{} + load<std::int32_t>(from)); }
 
 // Adds to each lane the dot product of its four unsigned bytes and four signed weights.
-// Weights lie within +-64, so that a pair of products fits 16 bits where there is no VNNI.
+// Without VNNI, weights must lie within +-64, so that a pair of products fits 16 bits.
 FACEKIT_INLINE I32 add_dot4(I32 sums, U8 bytes, U8 weights) {
 #if defined(FACEKIT_AVX512)
   return I32(_mm512_dpbusd_epi32(__m512i(sums), __m512i(bytes), __m512i(weights)));
@@ -74,6 +76,30 @@ FACEKIT_INLINE I32 add_dot4(I32 sums, U8 bytes, U8 weights) {
   return sums + (I32(U32(pairs) << 16) >> 16) + (I32(pairs) >> 16);
 #endif
 }
+
+#ifndef FACEKIT_AVX512
+// Adds to each lane the dot product of its two pairs.
+FACEKIT_INLINE I32 add_dot2(I32 sums, I16 a, I16 b) {
+#if defined(FACEKIT_AVX2)
+  return sums + I32(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+#elif defined(__SSE2__)
+  return sums + I32(_mm_madd_epi16(__m128i(a), __m128i(b)));
+#else
+  const auto low = [](I16 pairs) { return I32(U32(pairs) << 16) >> 16; };
+  return sums + low(a) * low(b) + (I32(a) >> 16) * (I32(b) >> 16);
+#endif
+}
+
+// Bytes, one to each 16 bits.
+FACEKIT_INLINE I16 load_words(const std::uint8_t* from) {
+#if defined(FACEKIT_AVX2)
+  return I16(_mm256_cvtepu8_epi16(load<__m128i>(from)));
+#else
+  using Bytes = std::uint8_t __attribute__((vector_size(2 * kLanes)));
+  return __builtin_convertvector(load<Bytes>(from), I16);
+#endif
+}
+#endif
 
 // kLanes bytes, one to a lane.
 FACEKIT_INLINE I32 load_widened(const std::uint8_t* from) {
@@ -110,7 +136,9 @@ FACEKIT_INLINE I32 sign_extended(ShortU16 values) {
   return I32(_mm256_cvtepi16_epi32(_mm256_extracti128_si256(__m256i(values), kPart)));
 #else
   constexpr int k = 4 * kPart;
-  return I32(__builtin_shufflevector(values, values, k, k, k + 1, k + 1, k + 2, k + 2, k + 3, k + 3)) >> 16;
+  return I32(__builtin_shufflevector(values, values, k, k, k + 1, k + 1, k + 2, k + 2, k + 3,
+                                     k + 3)) >>
+         16;
 #endif
 }
 
@@ -145,6 +173,28 @@ FACEKIT_INLINE I32 add_where(I32 mask, I32 sums, I32 values) {
 #endif
 }
 
+FACEKIT_INLINE U8 count_where(I8 mask, U8 counts) {
+#if defined(FACEKIT_AVX512)
+  return mask ? counts + 1 : counts;
+#else
+  return counts - U8(mask);
+#endif
+}
+
+// The upper 16 bits of each product.
+FACEKIT_INLINE I16 high_product(I16 a, I16 b) {
+#if defined(FACEKIT_AVX512)
+  return I16(_mm512_mulhi_epi16(__m512i(a), __m512i(b)));
+#elif defined(FACEKIT_AVX2)
+  return I16(_mm256_mulhi_epi16(__m256i(a), __m256i(b)));
+#elif defined(__SSE2__)
+  return I16(_mm_mulhi_epi16(__m128i(a), __m128i(b)));
+#else
+  for (int lane = 0; lane < 2 * kLanes; ++lane) a[lane] = a[lane] * b[lane] >> 16;
+  return a;
+#endif
+}
+
 // Bit i is set where lane i of a comparison's result is true.
 FACEKIT_INLINE unsigned lane_bits(I32 mask) {
 #if defined(FACEKIT_AVX512)
@@ -168,6 +218,64 @@ template <int kPlaces = 1>
 FACEKIT_INLINE U32 running_sums(U32 values) {
   values += shifted_up<kPlaces>(values, std::make_integer_sequence<int, kLanes>{});
   if constexpr (2 * kPlaces < kLanes) return running_sums<2 * kPlaces>(values);
+  return values;
+}
+
+template <int kHalf, class Vector, int... kLane>
+FACEKIT_INLINE Vector zipped(Vector a, Vector b, std::integer_sequence<int, kLane...>) {
+  constexpr int kCount = sizeof...(kLane);
+  return __builtin_shufflevector(a, b, (kHalf * kCount / 2 + kLane / 2 + kLane % 2 * kCount)...);
+}
+
+// Reorders the values of kCount vectors to take one from each in turn. A square is transposed.
+template <int kCount, class Vector>
+FACEKIT_INLINE void interleave(Vector* vectors) {
+  constexpr auto kEachLane =
+      std::make_integer_sequence<int, sizeof(Vector) / sizeof(vectors[0][0])>{};
+  FACEKIT_UNROLL
+  for (int round = 0; round < __builtin_ctz(kCount); ++round) {
+    Vector next[kCount];
+    FACEKIT_UNROLL
+    for (int i = 0; i < kCount / 2; ++i) {
+      next[2 * i] = zipped<0>(vectors[i], vectors[i + kCount / 2], kEachLane);
+      next[2 * i + 1] = zipped<1>(vectors[i], vectors[i + kCount / 2], kEachLane);
+    }
+    FACEKIT_UNROLL
+    for (int i = 0; i < kCount; ++i) vectors[i] = next[i];
+  }
+}
+
+// kLanes of them. The compiler keeps these in registers, where it may not keep an F64.
+struct Doubles {
+  HalfF64 low, high;
+};
+
+FACEKIT_INLINE Doubles as_doubles(I32 values) {
+#if defined(FACEKIT_AVX512)
+  return {
+      _mm512_maskz_cvtepi32_pd(0xff, _mm512_maskz_extracti32x8_epi32(0xff, __m512i(values), 0)),
+      _mm512_maskz_cvtepi32_pd(0xff, _mm512_maskz_extracti32x8_epi32(0xff, __m512i(values), 1))};
+#elif defined(FACEKIT_AVX2)
+  return {_mm256_cvtepi32_pd(_mm256_castsi256_si128(__m256i(values))),
+          _mm256_cvtepi32_pd(_mm256_extracti128_si256(__m256i(values), 1))};
+#else
+  return {HalfF64{1.0 * values[0], 1.0 * values[1]}, HalfF64{1.0 * values[2], 1.0 * values[3]}};
+#endif
+}
+
+template <int... kLane>
+FACEKIT_INLINE F32 as_floats(Doubles values, std::integer_sequence<int, kLane...>) {
+  using Half = float __attribute__((vector_size(kVectorBytes / 2)));
+  return __builtin_shufflevector(__builtin_convertvector(values.low, Half),
+                                 __builtin_convertvector(values.high, Half), kLane...);
+}
+
+FACEKIT_INLINE F32 as_floats(Doubles values) {
+  return as_floats(values, std::make_integer_sequence<int, kLanes>{});
+}
+
+FACEKIT_INLINE F32 square_root(F32 values) {
+  for (int lane = 0; lane < kLanes; ++lane) values[lane] = __builtin_sqrtf(values[lane]);
   return values;
 }
 

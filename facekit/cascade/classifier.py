@@ -89,7 +89,9 @@ class CascadeClassifier:
         threads: int = 1,
     ) -> tuple[Integers, Integers]:
         """The boxes, and the number of windows that were merged into each."""
-        boxes, windows, _ = self._detect(image, scaleFactor, minNeighbors, minSize, maxSize, threads)
+        boxes, windows, _ = self._detect(
+            image, scaleFactor, minNeighbors, minSize, maxSize, threads
+        )
         return boxes, windows
 
     def detectMultiScale3(
@@ -104,7 +106,7 @@ class CascadeClassifier:
         *,
         threads: int = 1,
     ) -> tuple[Integers, Integers, Reals]:
-        """The boxes and, with `outputRejectLevels`, the stages that each passed and its last sum."""
+        """The boxes and, with `outputRejectLevels`, each one's stage count and last sum."""
         boxes, _, sums = self._detect(image, scaleFactor, minNeighbors, minSize, maxSize, threads)
         if not (outputRejectLevels and len(boxes)):
             return boxes, (), ()

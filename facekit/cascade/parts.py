@@ -87,7 +87,9 @@ class CascadeParts:
             columns = lists["rectangles"], lists["weights"], lists["tilted"]
             features = [_unpadded(*feature) for feature in zip(*columns, strict=True)]
             splits = lists["thresholds"]
-        nodes = (Node(a, b, c, split) for (a, b, c), split in zip(lists["nodes"], splits, strict=True))
+        nodes = (
+            Node(a, b, c, split) for (a, b, c), split in zip(lists["nodes"], splits, strict=True)
+        )
         leaves = iter(lists["leaves"])
         trees = (
             Tree(list(islice(nodes, size)), list(islice(leaves, size + 1)))

@@ -80,7 +80,9 @@ def _old_cascade(cascade: Element) -> CascadeParts:
         def node(element: Element) -> Node:
             features.append(_haar_feature(_child(element, "feature")))
             (threshold,) = _numbers(element, "threshold", float)
-            return Node(child(element, "left"), child(element, "right"), len(features) - 1, threshold)
+            return Node(
+                child(element, "left"), child(element, "right"), len(features) - 1, threshold
+            )
 
         nodes = _each(element, "node", node)
         if len(leaves) != len(nodes) + 1:

@@ -2,7 +2,7 @@
 
 import typer
 
-from facekit.cli import analyze, info, train
+from facekit.cli import analyze, convert, info, train
 
 app = typer.Typer(
     help="Photos in, a table of faces out.",
@@ -13,5 +13,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(analyze.analyze)
+app.command()(convert.convert)
 app.command()(info.info)
 app.add_typer(train.app, name="train")

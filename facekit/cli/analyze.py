@@ -21,7 +21,9 @@ DetectorOption = Annotated[
     str,
     Option(
         metavar="NAME|FILE",
-        help="dense, a file from `facekit train detector`, or an ONNX file with YuNet's outputs.",
+        help="dense, cascade, rowley, rowley-and, rowley-or, rowley-vote, rowley-fast or "
+        "correlation; a file from `facekit train`, an OpenCV cascade, or an ONNX file with "
+        "YuNet's outputs; or several, joined by +.",
     ),
 ]
 MinFaceOption = Annotated[
@@ -45,6 +47,13 @@ def analyze(
         str, Option(metavar="LIST", help="A comma list of detect and attributes, or all.")
     ] = "detect,attributes",
     detector: DetectorOption = "dense",
+    combine: Annotated[
+        str | None,
+        Option(
+            metavar="and|or|vote|N",
+            help="How many of several detectors must find a face. Unset, vote: most of them.",
+        ),
+    ] = None,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A file from `facekit train attributes`.")
     ] = None,
@@ -81,6 +90,7 @@ def analyze(
         analyzer = Analyzer(
             tasks=tasks,
             detector=detector,
+            combine=combine,
             model=model,
             min_face=min_face,
             min_score=min_score,

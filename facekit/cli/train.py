@@ -1,5 +1,6 @@
 """`facekit train`."""
 
+from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -17,14 +18,50 @@ SetsArgument = Annotated[
 OutputOption = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model to write.")]
 StepsOption = Annotated[int, Option(min=1, metavar="N", help="Optimisation steps.")]
 SeedOption = Annotated[int, Option(min=0, metavar="N", help="Seeds weights and sampling.")]
+ObjectsArgument = Annotated[
+    list[Path],
+    Argument(
+        metavar="OBJECTS...",
+        help="Sets with boxes or face points, OpenCV's info.dat, or folders of crops.",
+    ),
+]
+BackgroundOption = Annotated[
+    list[Path],
+    Option(
+        "--background",
+        "-b",
+        metavar="SOURCE",
+        help="Pictures without the object: a folder, a set or OpenCV's bg.txt; may be repeated.",
+    ),
+]
+WindowOption = Annotated[
+    tuple[int, int] | None,
+    Option(min=6, max=64, metavar="W H", help="Unset, it takes the objects' proportions."),
+]
+MirrorOption = Annotated[
+    bool, Option("--mirror", help="Mirror the examples too; for objects such as faces.")
+]
+
+
+class Features(StrEnum):
+    HAAR = "haar"
+    LBP = "lbp"
 
 
 @app.callback()
 def train() -> None:
     """Train a model. Run the same command again to continue after an interruption."""
-    if missing := [name for name in ("torch", "onnx", "safetensors") if not find_spec(name)]:
+
+
+def _require(*packages: str) -> None:
+    if missing := [name for name in packages if not find_spec(name)]:
         say(f"facekit: training needs {', '.join(missing)}; run `pip install '.[train]'`")
         raise Exit(WRONG_CALL)
+
+
+def _require_container(output: Path) -> None:
+    if output.suffix != ".safetensors":
+        raise ValueError(f"{output}: a detector's file must end in .safetensors")
 
 
 @app.command()
@@ -43,12 +80,12 @@ def detector(
 
     A photo that a SET lists without a box must show no face.
     """
+    _require("torch")
     from facekit.train.detector.trainer import train_detector
-    from facekit.train.loop import Run
+    from facekit.train.run import Run
 
     with errors_exit_with(WRONG_CALL):
-        if output.suffix != ".safetensors":
-            raise ValueError(f"{output}: a detector's file must end in .safetensors")
+        _require_container(output)
         train_detector(sets, unlabelled or [], teacher, Run(output, steps, seed))
     say(f"wrote {output}; use it with --detector")
 
@@ -66,11 +103,87 @@ def attributes(
 
     The detector finds the face where a row has no box.
     """
+    _require("torch", "onnx")
     from facekit.analyzer import Analyzer
     from facekit.train.attributes.trainer import train_attributes
-    from facekit.train.loop import Run
+    from facekit.train.run import Run
 
     with errors_exit_with(WRONG_CALL):
         finder = Analyzer(tasks="detect", detector=detector, min_face=min_face, min_score=0.5)
         train_attributes(sets, finder, Run(output, steps, seed))
     say(f"wrote {output}; use it with --model")
+
+
+@app.command()
+def cascade(
+    objects: ObjectsArgument,
+    background: BackgroundOption,
+    output: OutputOption,
+    window: WindowOption = None,
+    features: Annotated[Features, Option(help="LBP is quicker, Haar more exact.")] = Features.HAAR,
+    mirror: MirrorOption = False,
+    stages: Annotated[int, Option(min=1, metavar="N", help="The most stages.")] = 20,
+    hit_rate: Annotated[
+        float, Option(min=0.5, max=1, metavar="R", help="Objects that each stage must pass.")
+    ] = 0.996,
+    false_alarm_rate: Annotated[
+        float, Option(min=0, max=0.9, metavar="R", help="Backgrounds that each stage may pass.")
+    ] = 0.45,
+    samples: Annotated[
+        int, Option(min=100, metavar="N", help="Windows of each class, for each stage.")
+    ] = 12_000,
+    seed: SeedOption = 0,
+) -> None:
+    """Train a Viola-Jones cascade for any kind of object, as .xml or .safetensors."""
+    _require("numba")
+    from facekit.train.cascade.boosting import StageGoal
+    from facekit.train.cascade.trainer import Recipe, train_cascade
+    from facekit.train.run import Run
+
+    with errors_exit_with(WRONG_CALL):
+        recipe = Recipe(window, features, StageGoal(hit_rate, false_alarm_rate), samples, mirror)
+        train_cascade(objects, background, recipe, Run(output, stages, seed))
+    say(f"wrote {output}; use it with --detector or facekit.CascadeClassifier")
+
+
+@app.command()
+def rowley(
+    faces: ObjectsArgument,
+    background: BackgroundOption,
+    output: OutputOption,
+    steps: StepsOption = 60_000,
+    seed: SeedOption = 0,
+) -> None:
+    """Train one of Rowley's networks. Those of different seeds can be combined."""
+    _require("torch", "numba")
+    from facekit.train.rowley.trainer import train_rowley
+    from facekit.train.run import Run
+
+    with errors_exit_with(WRONG_CALL):
+        _require_container(output)
+        train_rowley(faces, background, Run(output, steps, seed))
+    say(f"wrote {output}; use it with --detector")
+
+
+@app.command()
+def correlation(
+    objects: ObjectsArgument,
+    background: BackgroundOption,
+    output: OutputOption,
+    window: WindowOption = None,
+    filters: Annotated[
+        str, Option(metavar="LIST", help="The correlations that must all agree.")
+    ] = "grey,sobel-x,sobel-y",
+    mirror: MirrorOption = False,
+    seed: SeedOption = 0,
+) -> None:
+    """Build a correlation detector from a handful of examples of any object."""
+    _require("numba")
+    from facekit.train.correlation import train_correlation
+    from facekit.train.run import Run
+
+    with errors_exit_with(WRONG_CALL):
+        _require_container(output)
+        names = [name.strip() for name in filters.split(",")]
+        train_correlation(objects, background, window, names, mirror, Run(output, 1, seed))
+    say(f"wrote {output}; use it with --detector")

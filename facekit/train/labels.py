@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class LabelledPhoto:
 
 
 NUMERIC_COLUMNS = ("x", "y", "w", "h", "invalid", "smile", "male", "age", "age_min", "age_max")
+POINT_COLUMN = re.compile(r"[xy]\d+")
 FLAG_COLUMNS = ("invalid", "smile", "male")
 SPLITS = ("train", "dev", "test")
 
@@ -63,7 +65,7 @@ def _split_of(row: dict[str, str], line: int) -> str:
 
 def _numbers(row: dict[str, str], line: int) -> dict[str, float]:
     numbers = {}
-    for column in NUMERIC_COLUMNS:
+    for column in (*NUMERIC_COLUMNS, *filter(POINT_COLUMN.fullmatch, row)):
         if (text := row.get(column, "").strip()).lower() not in ("", "nan"):
             try:
                 numbers[column] = float(text)

@@ -2,41 +2,19 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from rich.console import Console
 from torch import Tensor, nn
 
 from facekit.atomic import replacing
 from facekit.train.muon import Muon
+from facekit.train.run import Run, console
 
 WARM_UP_STEPS = 200
 DECAY_SHARE = 0.7
 CHECKPOINT_SECONDS = 60
-
-console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-
-
-@dataclass(frozen=True)
-class Run:
-    """What every trainer is told, apart from its data."""
-
-    output: Path
-    steps: int
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        # Found now, not after hours of training.
-        if self.output.exists() and not self.checkpoint.exists():
-            raise ValueError(f"{self.output} exists; choose another name, or remove it")
-        self.output.parent.mkdir(parents=True, exist_ok=True)
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.output.with_name(self.output.name + ".checkpoint")
 
 
 def best_device() -> torch.device:
@@ -58,13 +36,11 @@ def fit(
 ) -> None:
     """Minimise `batch_loss`, continuing from the run's checkpoint if there is one.
 
-    Parameters whose name starts with `head` are outputs, which Muon does not suit.
+    Parameters of a module called `head...` are outputs, which Muon does not suit.
     """
     device = best_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    hidden = {
-        n: p for n, p in network.named_parameters() if p.ndim > 1 and not n.startswith("head")
-    }
+    hidden = {n: p for n, p in network.named_parameters() if p.ndim > 1 and ".head" not in f".{n}"}
     others = [p for n, p in network.named_parameters() if n not in hidden]
     optimisers = [
         Muon(hidden.values(), rate, weight_decay),

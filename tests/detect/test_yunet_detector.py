@@ -49,9 +49,15 @@ def test_refuses_other_networks_and_other_files(tmp_path):
         Analyzer(detector=tmp_path / "text.onnx")
 
 
-def test_agrees_with_opencvs_yunet(shared, astronaut, overlap):
+def test_agrees_with_opencvs_yunet(shared, astronaut, overlap, tmp_path):
     model = shared / "peers" / "yunet_n_dynamic.onnx"
-    opencv = cv2.FaceDetectorYN.create(str(model), "", (512, 512), 0.6)
+    fixed = onnx.load(model)  # OpenCV 4 takes no free sizes
+    for axis, size in zip(
+        fixed.graph.input[0].type.tensor_type.shape.dim, (1, 3, 512, 512), strict=True
+    ):
+        axis.dim_value = size
+    onnx.save(fixed, tmp_path / "fixed.onnx")
+    opencv = cv2.FaceDetectorYN.create(str(tmp_path / "fixed.onnx"), "", (512, 512), 0.6)
     _, expected = opencv.detect(cv2.cvtColor(astronaut, cv2.COLOR_RGB2BGR))
     faces = Analyzer(detector=model, device="cpu")(astronaut)
     assert len(faces) == len(expected) == 1

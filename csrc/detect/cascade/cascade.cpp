@@ -12,6 +12,7 @@
 #include "image/grey.hpp"
 #include "image/resample.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/rounding.hpp"
 #include "simd/aligned.hpp"
 
 namespace facekit {
@@ -23,8 +24,6 @@ template <class Real>
 int rounded(Real value) {
   return static_cast<int>(std::lrint(value));
 }
-
-int divided_up(int total, int part) { return (total + part - 1) / part; }
 
 Size scaled(Size size, float scale) {
   return {rounded(size.width * scale), rounded(size.height * scale)};
@@ -51,7 +50,8 @@ std::vector<float> plan_scales(Size image, Size window, const CascadeOptions& op
   if (!wanted.empty() || fitting.empty()) return wanted;
   return {std::ranges::min(fitting, {}, [&](float scale) {
     const Size size = scaled(window, scale);
-    return std::pow(1.0 * size.width - least.width, 2) + std::pow(1.0 * size.height - least.height, 2);
+    return std::pow(1.0 * size.width - least.width, 2) +
+           std::pow(1.0 * size.height - least.height, 2);
   })};
 }
 
@@ -94,12 +94,6 @@ struct Workspace {
   std::vector<TileHit> hits = std::vector<TileHit>(kTileRows * kTileColumns);
 };
 
-template <class Vector>
-auto* at_least(Vector& values, std::size_t count) {
-  if (values.size() < count) values.resize(count);
-  return values.data();
-}
-
 std::vector<CascadeHit> scan_band(const CascadeModel& model, const ImageView& grey,
                                   const Band& band) {
   thread_local Workspace workspace;
@@ -108,18 +102,23 @@ std::vector<CascadeHit> scan_band(const CascadeModel& model, const ImageView& gr
   const int pixel_rows = (band.rows - 1) * band.step + window.height;
   const std::ptrdiff_t row_bytes = band.level.width + LinearResize::kOverrun;
   auto* pixels = at_least(workspace.pixels, pixel_rows * row_bytes + program.layout.stride);
-  LinearResize(grey, band.level).write_rows(band.first_row * band.step, pixel_rows, pixels, row_bytes);
+  LinearResize(grey, band.level)
+      .write_rows(band.first_row * band.step, pixel_rows, pixels, row_bytes);
 
   bool skips_first[kTileRows] = {};
   Tile tile{at_least(workspace.integrals, 3 * program.layout.plane),
- at_least(workspace.narrow_integrals, 2 * program.layout.plane),
-            workspace.contrast_factors.data(), 0, band.rows, skips_first};
+            at_least(workspace.narrow_integrals, 2 * program.layout.plane),
+            workspace.contrast_factors.data(),
+            0,
+            band.rows,
+            skips_first};
   const Size box = scaled(window, band.scale);
   std::vector<CascadeHit> hits;
   for (int first_column = 0; first_column < band.columns; first_column += kTileColumns) {
     tile.columns = std::min(kTileColumns, band.columns - first_column);
     FACEKIT_DISPATCH(integrate_tile)(program, pixels + first_column * band.step, row_bytes,
-                                     (tile.columns - 1) * band.step + window.width, pixel_rows, tile);
+                                     (tile.columns - 1) * band.step + window.width, pixel_rows,
+                                     tile);
     const int count = FACEKIT_DISPATCH(scan_tile)(program, tile, workspace.hits.data());
     for (const TileHit& hit : std::span(workspace.hits).first(count)) {
       hits.push_back({rounded((first_column + hit.column) * band.step * band.scale),

@@ -56,7 +56,8 @@ FACEKIT_INLINE auto haar_value(const HaarTest& test, AnyCorners corners) {
 
 // Each `decide` calls choose(vector, mask) with the lanes that go left.
 template <HaarTest::Shape kShape, int kVectors, class Choose>
-FACEKIT_INLINE void decide_shape(const HaarTest& test, const Windows (&windows)[kVectors], Choose choose) {
+FACEKIT_INLINE void decide_shape(const HaarTest& test, const Windows (&windows)[kVectors],
+                                 Choose choose) {
   const auto compare = [&](int i, F32 value) FACEKIT_INLINE_LAMBDA {
     choose(i, value * windows[i].contrast_factors < test.threshold);
   };
@@ -76,7 +77,8 @@ FACEKIT_INLINE void decide_shape(const HaarTest& test, const Windows (&windows)[
 }
 
 template <int kVectors, class Choose>
-FACEKIT_INLINE void decide(const HaarTest& test, const Windows (&windows)[kVectors], Choose choose) {
+FACEKIT_INLINE void decide(const HaarTest& test, const Windows (&windows)[kVectors],
+                           Choose choose) {
   if (test.shape == HaarTest::two_sharing_an_edge) {
     decide_shape<HaarTest::two_sharing_an_edge>(test, windows, choose);
   } else if (test.shape == HaarTest::two) {

@@ -35,7 +35,8 @@ bool is_narrow(HaarFeature feature) {
     // Along the diagonals a tilted rectangle is upright, with a pixel at every other place.
     if (feature.tilted) r = {r.x + r.y, r.y - r.x, 2 * r.w, 2 * r.h};
     const float weight = feature.weights[part];
-    if (weight != std::rint(weight) || std::abs(weight) * (r.w * r.h + 1) * 255 > 1 << 22) return false;
+    if (weight != std::rint(weight) || std::abs(weight) * (r.w * r.h + 1) * 255 > 1 << 22)
+      return false;
     xs[part] = r.x, xs[part + 3] = r.x + r.w;
     ys[part] = r.y, ys[part + 3] = r.y + r.h;
   }
@@ -49,7 +50,8 @@ bool is_narrow(HaarFeature feature) {
     for (int part = 0; const Rectangle& r : feature.rectangles) {
       weight += feature.weights[part++] * (x >= r.x && x < r.x + r.w && y >= r.y && y < r.y + r.h);
     }
-    (weight > 0 ? positive : negative) += std::abs(weight) * (feature.tilted ? (places + 1) / 2 : places);
+    (weight > 0 ? positive : negative) +=
+        std::abs(weight) * (feature.tilted ? (places + 1) / 2 : places);
   }
   return 255 * std::max(positive, negative) <= INT16_MAX;
 }

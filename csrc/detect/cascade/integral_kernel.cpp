@@ -36,7 +36,8 @@ void integrate(const TileLayout layout, const std::uint8_t* pixels, std::ptrdiff
   for (int y = 0; y < rows; ++y, pixels += row_bytes) {
     RowIntegrator<kStep> of_pixels, of_squares;
     for (int i = 0; i < entries_across; i += kLanes) {
-      const U32 loaded = kStep == 2 ? load_widened_pairs(pixels + 2 * i) : U32(load_widened(pixels + i));
+      const U32 loaded =
+          kStep == 2 ? load_widened_pairs(pixels + 2 * i) : U32(load_widened(pixels + i));
       const U32 even = loaded & 255;
       const U32 odd = loaded >> 8;
       const int above = y * layout.stride + i;
@@ -46,7 +47,8 @@ void integrate(const TileLayout layout, const std::uint8_t* pixels, std::ptrdiff
         if constexpr (kHaar) store_low_halves(tile.narrow_integrals + own + phase, entries);
       });
       if constexpr (kHaar) {
-        of_squares.add(U32(U16(even) * U16(even)), U32(U16(odd) * U16(odd)), layout, squares + above,
+        of_squares.add(U32(U16(even) * U16(even)), U32(U16(odd) * U16(odd)), layout,
+                       squares + above,
                        [&](int phase, U32 entries) { store(squares + own + phase, entries); });
       }
     }
@@ -73,7 +75,8 @@ void integrate_tilted(const TileLayout layout, int entries_across, int rows, con
         const auto tilted = [&](int at) { return upright(layout.plane + at); };
         const U32 two_pixels =
             upright(own) - upright(left) - upright(own - 2 * stride) + upright(left - 2 * stride);
-        const U32 entries = two_pixels + tilted(left - stride) + tilted(right - stride) - tilted(own - 2 * stride);
+        const U32 entries =
+            two_pixels + tilted(left - stride) + tilted(right - stride) - tilted(own - 2 * stride);
         store(sums + layout.plane + own + i, entries);
         store_low_halves(tile.narrow_integrals + layout.plane + own + i, entries);
       }
@@ -87,8 +90,9 @@ void integrate_tile(const TileProgram& program, const std::uint8_t* pixels,
                     std::ptrdiff_t row_bytes, int columns, int rows, const Tile& tile) {
   const TileLayout& layout = program.layout;
   const int entries_across = columns / layout.step + 1;
-  const auto upright = program.haar_tests ? (layout.step == 2 ? integrate<2, true> : integrate<1, true>)
-                                          : (layout.step == 2 ? integrate<2, false> : integrate<1, false>);
+  const auto upright = program.haar_tests
+                           ? (layout.step == 2 ? integrate<2, true> : integrate<1, true>)
+                           : (layout.step == 2 ? integrate<2, false> : integrate<1, false>);
   upright(layout, pixels, row_bytes, entries_across, rows, tile);
   if (program.tilted) integrate_tilted(layout, entries_across, rows, tile);
 }

@@ -44,14 +44,6 @@ void require_partition(const ModelFile& file, const std::vector<std::int32_t>& l
                "the " + whole + "s do not add up to the " + parts);
 }
 
-std::vector<float> finite_values(const ModelFile& file, const std::string& name,
-                                 const std::vector<int>& shape) {
-  auto values = file.array<float>(name, shape).values;
-  file.require(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }),
-               "one of the " + name + " is not a finite number");
-  return values;
-}
-
 std::vector<int> features_in(const ModelFile& file, const std::vector<int>& order, int count) {
   const auto nodes = file.array<std::int32_t>("nodes", {0, 3}).values;
   std::vector<int> features;
@@ -98,9 +90,9 @@ std::vector<int> CascadeModel::read_trees(const ModelFile& file) {
   file.require(largest_tree <= kMostTreeNodes, "a tree has more than 255 nodes");
   only_stumps_ = largest_tree == 1;
   const auto thresholds =
-      finite_values(file, "stage_thresholds", {static_cast<int>(stage_sizes.size())});
+      file.finite_array("stage_thresholds", {static_cast<int>(stage_sizes.size())}).values;
   const auto leaves =
-      finite_values(file, "leaves", {nodes.shape[0] + static_cast<int>(tree_sizes.size())});
+      file.finite_array("leaves", {nodes.shape[0] + static_cast<int>(tree_sizes.size())}).values;
 
   std::vector<int> order;
   for (int tree = 0; const int trees : stage_sizes) {
@@ -134,7 +126,9 @@ void CascadeModel::fix_leaves(Stage& stage) {
   for (const Branch& branch : branches) {
     bound += std::max(std::abs(branch.leaves[0]), std::abs(branch.leaves[1]));
   }
-  const auto fixed = [&](float value) { return std::int32_t(std::lrint(value / bound * (1 << 29))); };
+  const auto fixed = [&](float value) {
+    return std::int32_t(std::lrint(value / bound * (1 << 29)));
+  };
   std::int32_t threshold = fixed(stage.threshold);
   for (Branch& branch : branches) {
     const std::int32_t moved = only_stumps_ ? fixed(branch.leaves[1]) : 0;
@@ -149,9 +143,9 @@ void CascadeModel::fix_leaves(Stage& stage) {
 void CascadeModel::read_haar_tests(const ModelFile& file, const std::vector<int>& order) {
   const auto rectangles = file.array<std::int32_t>("rectangles", {0, 3, 4});
   const int count = rectangles.shape[0];
-  const auto weights = finite_values(file, "weights", {count, 3});
+  const auto weights = file.finite_array("weights", {count, 3}).values;
   const auto tilted = file.array<std::int32_t>("tilted", {count}).values;
-  const auto thresholds = finite_values(file, "thresholds", {static_cast<int>(order.size())});
+  const auto thresholds = file.finite_array("thresholds", {static_cast<int>(order.size())}).values;
 
   for (auto node = order.begin(); const int feature : features_in(file, order, count)) {
     HaarFeature haar{.rectangles = {}, .weights = {}, .tilted = tilted[feature] != 0};
@@ -162,7 +156,8 @@ void CascadeModel::read_haar_tests(const ModelFile& file, const std::vector<int>
     }
     tilted_ |= haar.tilted;
     for (const int step : {1, 2}) {
-      haar_tests_[step - 1].push_back(haar_test(haar, thresholds[*node], layout_for(window_, step)));
+      haar_tests_[step - 1].push_back(
+          haar_test(haar, thresholds[*node], layout_for(window_, step)));
     }
     ++node;
   }
@@ -194,7 +189,8 @@ void CascadeModel::read_lbp_tests(const ModelFile& file, const std::vector<int>&
     const auto [x, y, w, h] = rectangle_at(&cells.values[4 * feature]);
     if (!fits({x, y, 3 * w, 3 * h}, false, window_)) fail_outside(file, feature, window_);
     for (const int step : {1, 2}) {
-      lbp_tests_[step - 1].push_back(lbp_test({x, y, w, h}, &codes.values[8 * *node], layout_for(window_, step)));
+      lbp_tests_[step - 1].push_back(
+          lbp_test({x, y, w, h}, &codes.values[8 * *node], layout_for(window_, step)));
     }
     ++node;
   }

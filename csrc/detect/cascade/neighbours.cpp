@@ -79,7 +79,9 @@ std::vector<CascadeHit> group_neighbours(const std::vector<CascadeHit>& windows,
     if (cluster.windows > min_neighbours) means.push_back(cluster.mean());
   }
   for (const CascadeHit& mean : means) {
-    const auto wins = [&](const auto& other) { return &other != &mean && gives_way_to(mean, other); };
+    const auto wins = [&](const auto& other) {
+      return &other != &mean && gives_way_to(mean, other);
+    };
     if (std::ranges::none_of(means, wins)) kept.push_back(mean);
   }
   return kept;

@@ -81,7 +81,8 @@ class TileScanner {
       const WideCorners pixels = windows_at(row, column).wide;
       const WideCorners squares{pixels.origin - program_.layout.plane};
       const F64 sum = __builtin_convertvector(I32(pixels.sum(program_.inner_corners)), F64);
-      const F64 spread = area * __builtin_convertvector(squares.sum(program_.inner_corners), F64) - sum * sum;
+      const F64 spread =
+          area * __builtin_convertvector(squares.sum(program_.inner_corners), F64) - sum * sum;
       F64 root;
       for (int lane = 0; lane < kLanes; ++lane) root[lane] = __builtin_sqrt(spread[lane]);
       // No spread gives an infinity or a NaN here, and either fails the comparison.
@@ -152,7 +153,8 @@ class TileScanner {
   }
 
   template <bool kStumps, int kVectors, class Sum>
-  FACEKIT_INLINE void add_trees(const Stage& stage, const Run* runs, Sum (&totals)[kVectors]) const {
+  FACEKIT_INLINE void add_trees(const Stage& stage, const Run* runs,
+                                Sum (&totals)[kVectors]) const {
     using Leaves = typename Sum::Leaves;
     Windows windows[kVectors];
     FACEKIT_UNROLL
@@ -184,7 +186,8 @@ class TileScanner {
     }
   }
 
-  __attribute__((noinline)) void add_exactly(const Stage& stage, Run run, ExactSum (&totals)[kParts]) const {
+  __attribute__((noinline)) void add_exactly(const Stage& stage, Run run,
+                                             ExactSum (&totals)[kParts]) const {
     add_trees<false>(stage, &run, totals);
   }
 
@@ -205,7 +208,8 @@ class TileScanner {
       add_exactly(program_.stages[program_.stage_count - 1], *run, totals);
       for (auto places = alive_[run->row] >> run->column & kRunBits; places; places &= places - 1) {
         const int place = __builtin_ctzll(places);
-        hits[count++] = {run->column + place, run->row, totals[place / kLanes].sums[place % kLanes]};
+        hits[count++] = {run->column + place, run->row,
+                         totals[place / kLanes].sums[place % kLanes]};
       }
     }
     return count;

@@ -15,6 +15,8 @@ struct Detection {
   float score = 0;  // 0 to 1
 };
 
+constexpr float kLeastMinFacePx = 4;
+
 struct DetectOptions {
   // The longer side of the smallest box wanted. Unset, each picture gets about the same time.
   std::optional<float> min_face_px;

@@ -29,6 +29,12 @@ struct ImageView {
   PixelFormat format = PixelFormat::rgb;
 };
 
+// A part of the image, which must hold it.
+constexpr ImageView cropped(const ImageView& image, int x, int y, Size size) {
+  return {image.pixels + y * image.row_bytes + x * bytes_per_pixel(image.format), size.width,
+          size.height, image.row_bytes, image.format};
+}
+
 // Left, top, width and height in pixels. Pixel (0, 0) covers 0 to 1 on both axes.
 struct Box {
   float x = 0;

@@ -14,7 +14,8 @@ from facekit.train.attributes.network import CompactNetwork
 from facekit.train.attributes.targets import doubt, head_targets, masked_entropy, multi_task_loss
 from facekit.train.labels import read_labels
 from facekit.train.layers import pixels_to_input
-from facekit.train.loop import Run, best_device, console, fit
+from facekit.train.loop import best_device, fit
+from facekit.train.run import Run, console
 
 FACES_A_STEP = 128
 LEAST_PRIORITY = 0.2

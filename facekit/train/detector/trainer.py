@@ -15,7 +15,8 @@ from facekit.train.detector.photos import labelled_photos, model_labelled_photos
 from facekit.train.detector.quantise import quantise
 from facekit.train.detector.targets import detection_loss
 from facekit.train.layers import pixels_to_input
-from facekit.train.loop import Run, best_device, console, fit
+from facekit.train.loop import best_device, fit
+from facekit.train.run import Run, console
 
 MOSAICS_A_STEP = 8
 CALIBRATION_MOSAICS = 96

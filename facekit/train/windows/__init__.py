@@ -1,0 +1,1 @@
+"""Examples and counter-examples for the classifiers that look at one small grey window."""
