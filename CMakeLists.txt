@@ -36,6 +36,7 @@ add_library(facekit STATIC
   csrc/detect/dense_network.cpp
   csrc/detect/grouping.cpp
   csrc/detect/load.cpp
+  csrc/detect/nearby.cpp
   csrc/detect/pyramid.cpp
   csrc/detect/rowley/detector.cpp
   csrc/detect/rowley/merging.cpp
@@ -43,8 +44,19 @@ add_library(facekit STATIC
   csrc/detect/verification.cpp
   csrc/detect/voting.cpp
   csrc/detect/yunet_detector.cpp
+  csrc/shape/aam.cpp
+  csrc/shape/appearance.cpp
+  csrc/shape/patch.cpp
+  csrc/shape/point_features.cpp
+  csrc/shape/pose.cpp
+  csrc/shape/sift.cpp
   csrc/attributes/attribute_model.cpp
+  csrc/expression/action_unit_model.cpp
+  csrc/expression/crf.cpp
   csrc/pipeline/analyzer.cpp
+  csrc/pipeline/observation.cpp
+  csrc/pipeline/tracker.cpp
+  csrc/pipeline/video.cpp
 )
 add_library(facekit::facekit ALIAS facekit)
 target_link_libraries(facekit PRIVATE Threads::Threads)
@@ -64,6 +76,7 @@ function(add_simd_level level)
     csrc/match/direct_kernel.cpp
     csrc/match/fourier_kernel.cpp
     csrc/match/scores_kernel.cpp
+    csrc/shape/sift_kernel.cpp
   )
   target_include_directories(facekit_${level} PRIVATE csrc csrc/include)
   target_compile_definitions(facekit_${level} PRIVATE FACEKIT_LEVEL=${level})
@@ -83,9 +96,13 @@ if(FACEKIT_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
     csrc/python/cascade.cpp
+    csrc/python/expression.cpp
     csrc/python/module.cpp
+    csrc/python/pipeline.cpp
     csrc/python/rowley.cpp
+    csrc/python/shape.cpp
     csrc/python/template.cpp
+    csrc/python/text.cpp
   )
   target_include_directories(_core PRIVATE csrc)
   target_link_libraries(_core PRIVATE facekit)

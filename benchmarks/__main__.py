@@ -18,22 +18,31 @@ from benchmarks.bench import Bench, Rows
 from benchmarks.cascades import cascades, classic_speed
 from benchmarks.cmu import cmu
 from benchmarks.detection import detection
+from benchmarks.geometry import descriptors, landmarks, roll
 from benchmarks.memory import memory
 from benchmarks.pipeline import pipeline
 from benchmarks.templates import templates
+from benchmarks.video import video
 from facekit import data as opencv_data
 
 BENCHMARKS = {
     run.__name__: run
-    for run in (accuracy, detection, pipeline, memory, cascades, classic_speed, cmu, templates)
+    for run in (
+        *(accuracy, detection, pipeline, memory, cascades, classic_speed, cmu, templates),
+        *(landmarks, roll, descriptors, video),
+    )
 }
 
 
 def main(
     data: Annotated[Path, typer.Argument(exists=True, help="The folder of labelled sets.")],
-    peers: Annotated[Path, typer.Option(help="Holds YuNet's models.")] = Path("../shared/peers"),
+    peers: Annotated[Path, typer.Option(help="Holds the peers' models.")] = Path("../shared/peers"),
     scorer: Annotated[Path, typer.Option(exists=True)] = Path("../shared/data/score.py"),
     dlib_model: Path = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat"),
+    mediapipe: Annotated[Path | None, typer.Option(help="A Python with mediapipe and av.")] = None,
+    videos: Annotated[Path, typer.Option(help="Holds .mkv clips of one face.")] = Path(
+        "../shared/samples/videos"
+    ),
     only: Annotated[str, typer.Option(help="A comma list.")] = ",".join(BENCHMARKS),
     rounds: Annotated[int, typer.Option(min=1)] = 3,
     plots: Annotated[Path, typer.Option(help="The folder for plots.")] = Path("plots"),
@@ -45,7 +54,9 @@ def main(
     cv2.setNumThreads(1)
     results = {}
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(data, peers, dlib_model, scorer, Path(scratch), plots, rounds)
+        bench = Bench(
+            data, peers, dlib_model, mediapipe, videos, scorer, Path(scratch), plots, rounds
+        )
         for name in only.split(","):
             if missing := _missing_peers(name, bench):
                 print(f"{name}: skipped, needs {', '.join(missing)}")
@@ -60,8 +71,11 @@ def _missing_peers(name: str, bench: Bench) -> list[str]:
     models = {
         "detection": [bench.yunet("n"), bench.yunet("s")],
         "pipeline": [bench.yunet("n"), bench.dlib_model],
+        "video": [bench.landmarker, bench.videos],
     }
     missing = [str(model) for model in models.get(name, []) if not model.exists()]
+    if name == "video" and not bench.mediapipe:
+        missing.append("--mediapipe")
     if name in ("cascades", "classic_speed"):
         if not hasattr(cv2, "CascadeClassifier"):
             missing.append("OpenCV 4")

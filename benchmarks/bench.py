@@ -12,7 +12,8 @@ import cv2
 
 from benchmarks.peers import Array, read_bgr
 from facekit import Analyzer
-from facekit.batch.job import write_all
+from facekit.batch.inputs import analyze_files
+from facekit.batch.job import Tally, write_all
 from facekit.io.writers import open_writer
 from facekit.train.labels import read_labels
 
@@ -24,6 +25,8 @@ class Bench:
     data: Path
     peers: Path
     dlib_model: Path
+    mediapipe: Path | None
+    videos: Path
     scorer: Path
     scratch: Path
     plots: Path
@@ -33,6 +36,10 @@ class Bench:
     def table(self) -> Path:
         """Where each contender leaves its results."""
         return self.scratch / "results.csv"
+
+    @property
+    def landmarker(self) -> Path:
+        return self.peers / "face_landmarker_v2_with_blendshapes.task"
 
     def yunet(self, variant: str) -> Path:
         return self.peers / f"yunet_{variant}_dynamic.onnx"
@@ -49,10 +56,12 @@ class Bench:
         )
         return [cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA) for grey in greys]
 
-    def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> None:
+    def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> Tally:
         writer = open_writer(self.table, analyzer.no_faces(), overwrite=True)
-        if (failure := write_all(analyzer.map(files), writer).first_failure) is not None:
+        tally = write_all(analyze_files(analyzer, map(str, files)), writer)
+        if (failure := tally.first_failure) is not None:
             raise RuntimeError(f"{failure.source}: {failure.error}")
+        return tally
 
     def score_table(self, name: str, split: str = "dev") -> dict[str, float]:
         call = [sys.executable, self.scorer, self.data / name, self.table, "--split", split]

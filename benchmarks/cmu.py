@@ -34,11 +34,11 @@ def cmu(bench: Bench) -> Rows:
     for index, (name, detector) in enumerate(_detectors(bench)):
         default = bench.score("cmu", "test", detector=detector, **SEARCH)
         tail = bench.score("cmu", "test", detector=detector, min_score=0.05, **SEARCH)
-        style = {"color": f"C{index % 10}", "linestyle": "--" if index > 9 else "-"}
-        axes.step(*_curve(bench), where="post", label=name, **style)
+        colour, line = f"C{index % 10}", "--" if index > 9 else "-"
+        axes.step(*_curve(bench), line, where="post", label=name, color=colour)
         recall, alarms = PUBLISHED.get(name, (None, USUAL_ALARMS))
         if recall:
-            axes.plot(alarms, recall, "o", color=style["color"])
+            axes.plot(alarms, recall, "o", color=colour)
         rows.append(
             {
                 "detector": name,

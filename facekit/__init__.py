@@ -1,4 +1,4 @@
-"""Photos in, a table of faces out."""
+"""Photos and videos in, a table of faces out."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     )
     from facekit.errors import DeviceError, ImageError, ModelError
     from facekit.faces import Faces
+    from facekit.shape import Aam, AamFit, sift
     from facekit.templates import TemplateMatch, find_template, match_template
 
 __version__ = "0.1.0"
@@ -23,6 +24,8 @@ __all__ = [
     "CASCADE_DO_ROUGH_SEARCH",
     "CASCADE_FIND_BIGGEST_OBJECT",
     "CASCADE_SCALE_IMAGE",
+    "Aam",
+    "AamFit",
     "Analyzer",
     "CascadeClassifier",
     "DeviceError",
@@ -33,11 +36,13 @@ __all__ = [
     "data",
     "find_template",
     "match_template",
+    "sift",
 ]
 
 _MODULE_OF = {
     "Analyzer": "analyzer",
     "Faces": "faces",
+    **dict.fromkeys(("Aam", "AamFit", "sift"), "shape"),
     **{name: "errors" for name in __all__ if name.endswith("Error")},
     **{name: "templates" for name in __all__ if "template" in name.lower()},
     **{name: "cascade.classifier" for name in __all__ if name.upper().startswith("CASCADE")},

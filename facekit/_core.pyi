@@ -93,6 +93,9 @@ class Analyzer:
         min_face: float | None,
         min_score: float | None,
         attributes: Network | None,
+        geometry: Network | None,
+        aam: Aam | None,
+        action_units: ActionUnits | None,
     ) -> None: ...
     def spare_reduction(self, width: int, height: int) -> int:
         """How many times smaller a picture may be decoded, at little loss to its faces."""
@@ -103,4 +106,69 @@ class Batch:
         """Takes (height, width, 1, 3 or 4) with contiguous rows."""
 
     def finish(self) -> list[NDArray[np.float32]]:
-        """For each picture, (faces, 8): x, y, w, h, score, smile, male, age."""
+        """For each picture, the rows of a `Layout`, end to end."""
+
+class VideoAnalyzer:
+    def __init__(self, analyzer: Analyzer) -> None: ...
+    def add(self, pixels: NDArray[np.uint8], bgr: bool) -> NDArray[np.float32] | None:
+        """The oldest frame not yet given out, once it is decided."""
+
+    def finish(self) -> list[NDArray[np.float32]]: ...
+
+def sift(
+    grey: NDArray[np.uint8], points: NDArray[np.float32], size: float, threads: int
+) -> NDArray[np.float32]: ...
+
+class Aam:
+    def __init__(self, file: str | PathLike[str]) -> None: ...
+    def fit(
+        self, pixels: NDArray[np.uint8], box: Sequence[float], start: NDArray[np.float32], /
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...
+    def draw(
+        self, shape: Sequence[float], texture: Sequence[float], side: int, /
+    ) -> NDArray[np.uint8]: ...
+
+def face_patch(
+    pixels: NDArray[np.uint8], box: Sequence[float], /
+) -> tuple[NDArray[np.uint8], float, tuple[float, float]]:
+    """The grey patch that an AAM sees, its pixels' size, and the place of its first pixel."""
+
+def point_features(
+    patch: NDArray[np.uint8],
+    points: NDArray[np.float32],
+    mean_shape: NDArray[np.float32],
+    radius_px: float,
+    /,
+) -> NDArray[np.uint8]:
+    """Each point's SIFT descriptor, then the points' offsets from the mean shape."""
+
+class TextureWarp:
+    def __init__(
+        self, mean_shape: NDArray[np.float32], triangles: Sequence[Sequence[int]], /
+    ) -> None: ...
+    def texture(
+        self, patch: NDArray[np.uint8], points: NDArray[np.float32], /
+    ) -> NDArray[np.float32]: ...
+
+class ActionUnits:
+    def __init__(self, file: str | PathLike[str]) -> None: ...
+    @property
+    def numbers(self) -> list[int]: ...
+    @property
+    def state_counts(self) -> list[int]: ...
+
+USUAL_FRAMES: int
+
+def expression_features(
+    batch: Batch, aam: Aam, radius_px: float, pixels: NDArray[np.uint8], box: Sequence[float], /
+) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
+    """The shape and texture parameters with the CNN's logits, and the point features."""
+
+def forward_backward(
+    emissions: NDArray[np.float64], transitions: NDArray[np.float64], lengths: Sequence[int]
+) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]:
+    """For chains end to end: the sum of their log partitions, the posteriors, the pair counts."""
+
+def viterbi(emissions: NDArray[np.float64], transitions: NDArray[np.float64], /) -> list[int]: ...
+def csv_cells(numbers: NDArray[np.float32], /) -> list[str]:
+    """Each row as text, with a comma before every cell."""

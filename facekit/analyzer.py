@@ -1,34 +1,40 @@
 """The way in: pictures to Faces."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from facekit import _core, models
-from facekit.batch.schedule import chunks, ordered_map, snapshot
+from facekit.batch.schedule import chunks, ordered_map, read_ahead, snapshot
 from facekit.detectors import DetectorChoice, plan_detector
 from facekit.engine import EngineSettings, load_engine
 from facekit.errors import ImageError
-from facekit.faces import VALUE_COLUMNS, Faces
+from facekit.faces import Faces, Floats
 from facekit.io.images import ImageInput, read_reduced
+from facekit.io.video import VideoInput, read_frames
 from facekit.runtime.cores import usable_cores
 
-TASKS = ("detect", "attributes")
+TASKS = ("detect", "attributes", "landmarks", "pose", "expression")
+DEFAULT_TASKS = TASKS[:-1]
 
 
 class Analyzer:
     """Finds and describes faces. It can be pickled, and threads may share it.
 
     Args:
-        tasks: a list or comma list of `detect` and `attributes`, or `all`.
+        tasks: a list or comma list of `detect`, `attributes`, `landmarks`, `pose` and
+            `expression`, or `all`. The default is all but `expression`.
         detector: a name (docs/detectors.md), a file from `facekit train`, an OpenCV cascade, or
             an ONNX file with YuNet's outputs; or several, as a list or joined by `+`.
         combine: how many of several detectors must find a face: `and`, `or`, a number, or
             `vote` for most of them, which is the default.
         model: a file from `facekit train attributes`, in place of the bundled one.
+        aam: a file from `facekit train aam` to refine the landmarks with, or False for none.
+        au_model: a file from `facekit train au`, in place of the bundled one.
         min_face: the longer side in pixels of the smallest box wanted. Unset, large pictures
             are searched at a reduced size.
         min_score: 0 to 1; unset, the detector's own operating point.
@@ -40,10 +46,12 @@ class Analyzer:
     def __init__(
         self,
         *,
-        tasks: str | Iterable[str] = TASKS,
+        tasks: str | Iterable[str] = DEFAULT_TASKS,
         detector: DetectorChoice = "dense",
         combine: str | int | None = None,
         model: str | Path | None = None,
+        aam: str | Path | Literal[False] | None = None,
+        au_model: str | Path | None = None,
         min_face: float | None = None,
         min_score: float | None = None,
         device: str = "auto",
@@ -55,10 +63,12 @@ class Analyzer:
         self.tasks = _parse_tasks(tasks)
         self._threads = threads
         self._bgr = _is_bgr(channels)
-        attribute_model = Path(model or models.ATTRIBUTES).absolute()
         self._settings = EngineSettings(
+            self.tasks,
             plan_detector(detector, combine),
-            attribute_model if "attributes" in self.tasks else None,
+            Path(model).absolute() if model else None,
+            None if aam is False else Path(aam or models.AAM).absolute(),
+            Path(au_model or models.ACTION_UNIT_MODEL).absolute(),
             min_face,
             min_score,
             device,
@@ -85,14 +95,14 @@ class Analyzer:
 
         Raises OSError for a file that cannot be opened, and ImageError for any other bad input.
         """
-        batch, source = _core.Batch(self._engine.core), _source(image)
+        batch, source = self.batch(), _source(image)
         try:
-            self._add(batch, image, self._bgr if channels is None else _is_bgr(channels))
+            size = self._add(batch, image, self._bgr if channels is None else _is_bgr(channels))
         except ImageError as error:
             if source:
                 error.args = (f"{source}: {error}",)
             raise
-        return Faces(batch.finish()[0], self._engine.attribute_columns, source)
+        return self._faces(batch.finish()[0], source, picture_size=size)
 
     def map(self, images: Iterable[ImageInput], *, channels: str | None = None) -> Iterator[Faces]:
         """The faces of each input, in order, batched and on all threads.
@@ -108,10 +118,43 @@ class Analyzer:
         results = ordered_map(lambda chunk: self._analyze(chunk, bgr), chunks(images), self.threads)
         return (faces for chunk in results for faces in chunk)
 
+    def video(
+        self, source: VideoInput, *, channels: str | None = None, threads: int | None = None
+    ) -> Iterator[Faces]:
+        """The tracked faces of every frame of a file, a camera (its number) or any pictures.
+
+        With action units, each comes six frames late. A source that fails gives the frames that
+        could be read, and then an empty Faces with `error` set. Threads beyond the first decode.
+        """
+        name, error = _source(source), None
+        bgr = self._bgr if channels is None else _is_bgr(channels)
+        threads = threads or self.threads
+        frames = read_frames(source, threads, bgr)
+        video = _core.VideoAnalyzer(self._engine.core)
+        waiting: deque[dict[str, Any]] = deque()
+        try:
+            # A camera's frames would grow stale in a queue.
+            for index, frame in enumerate(read_ahead(frames, threads) if name else frames):
+                cells = video.add(frame.pixels, frame.bgr)
+                waiting.append(
+                    {"frame": index, "time": frame.time, "picture_size": frame.pixels.shape[1::-1]}
+                )
+                if cells is not None:
+                    yield self._faces(cells, name, **waiting.popleft())
+        except (OSError, ValueError) as fault:
+            error = _described(fault)
+        for cells in video.finish():
+            yield self._faces(cells, name, **waiting.popleft())
+        if error:
+            yield self.no_faces(name, error)
+
     def no_faces(self, source: str | None = None, error: str | None = None) -> Faces:
         """An empty result with this analyzer's columns."""
-        nothing = np.empty((0, len(VALUE_COLUMNS)), np.float32)
-        return Faces(nothing, self._engine.attribute_columns, source, error)
+        return self._faces(np.empty(0, np.float32), source, error=error)
+
+    def batch(self) -> _core.Batch:
+        """The core's own way in, which the trainers share."""
+        return _core.Batch(self._engine.core)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_engine"}
@@ -120,32 +163,43 @@ class Analyzer:
         vars(self).update(state)
         self._engine = load_engine(self._settings)
 
+    def _faces(self, cells: Floats, source: str | None, **details: Any) -> Faces:
+        layout = self._engine.layout
+        return Faces(cells.reshape(-1, len(layout.index)), layout, source, **details)
+
     def _analyze(self, images: list[ImageInput], bgr: bool) -> list[Faces]:
-        batch = _core.Batch(self._engine.core)
-        errors: list[str | None] = []
+        batch = self.batch()
+        outcomes: list[tuple[int, int] | str] = []
         for image in images:
             try:
-                self._add(batch, image, bgr)
-                errors.append(None)
-            except OSError as error:
-                errors.append(f"cannot open: {error.strerror}")
-            except (ValueError, TypeError) as error:
-                errors.append(str(error))
-        found, columns = iter(batch.finish()), self._engine.attribute_columns
+                outcomes.append(self._add(batch, image, bgr))
+            except (OSError, ValueError, TypeError) as error:
+                outcomes.append(_described(error))
+        found = iter(batch.finish())
         return [
-            self.no_faces(_source(image), error)
-            if error
-            else Faces(next(found), columns, _source(image))
-            for image, error in zip(images, errors, strict=True)
+            self.no_faces(_source(image), outcome)
+            if isinstance(outcome, str)
+            else self._faces(next(found), _source(image), picture_size=outcome)
+            for image, outcome in zip(images, outcomes, strict=True)
         ]
 
-    def _add(self, batch: _core.Batch, image: ImageInput, bgr: bool) -> None:
+    def _add(self, batch: _core.Batch, image: ImageInput, bgr: bool) -> tuple[int, int]:
+        """Returns the width and height that were analysed."""
         pixels, reduction = read_reduced(image, self._engine.core.spare_reduction)
         batch.add(pixels, bgr and isinstance(image, np.ndarray), reduction)
+        return reduction * pixels.shape[1], reduction * pixels.shape[0]
 
 
-def _source(image: ImageInput) -> str | None:
-    return os.fspath(image) if isinstance(image, str | os.PathLike) else None
+def _source(given: object) -> str | None:
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else None
+
+
+def _described(error: Exception) -> str:
+    return (
+        f"cannot open: {error.strerror}"
+        if isinstance(error, OSError) and error.strerror
+        else str(error)
+    )
 
 
 def _is_bgr(channels: str) -> bool:

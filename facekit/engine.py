@@ -1,21 +1,28 @@
 """From settings to loaded models on a device."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from facekit import _core, models
 from facekit.detectors import Plan, load_detector, uses_onnx
 from facekit.errors import DeviceError, ModelError
-from facekit.faces import ATTRIBUTE_COLUMNS
+from facekit.layout import ATTRIBUTE_COLUMNS, Layout
 from facekit.runtime import cuda
+
+if TYPE_CHECKING:
+    from facekit.runtime.sessions import LoadedNetwork
 
 DEVICES = ("auto", "cpu", "cuda")
 
 
 @dataclass(frozen=True)
 class EngineSettings:
+    tasks: tuple[str, ...]
     detector: Plan
-    attribute_model: Path | None
+    model: Path | None
+    aam: Path | None
+    action_unit_model: Path
     min_face: float | None
     min_score: float | None
     device: str
@@ -24,7 +31,7 @@ class EngineSettings:
 @dataclass(frozen=True)
 class Engine:
     core: _core.Analyzer
-    attribute_columns: tuple[str, ...]
+    layout: Layout
     device: str
     device_note: str  # why it is not CUDA, where that was wanted
 
@@ -37,7 +44,7 @@ def load_engine(settings: EngineSettings) -> Engine:
         return _load(settings, "cpu")
     try:
         cuda.require_gpu()
-        if settings.attribute_model is None and not uses_onnx(settings.detector):
+        if settings.tasks == ("detect",) and not uses_onnx(settings.detector):
             return _load(settings, "cpu", "this detector runs on the CPU alone")
         return _load(settings, "cuda")
     except DeviceError as error:
@@ -47,17 +54,38 @@ def load_engine(settings: EngineSettings) -> Engine:
 
 
 def _load(settings: EngineSettings, device: str, device_note: str = "") -> Engine:
-    attributes = None
-    columns: tuple[str, ...] = ()
-    if settings.attribute_model is not None:
-        attributes, columns = _load_attributes(settings.attribute_model, device)
+    tasks, layout = settings.tasks, Layout()
+    attributes = geometry = aam = units = None
+    if tasks != ("detect",):
+        bundled = models.ATTRIBUTES_INT8 if device == "cpu" else models.ATTRIBUTES
+        model = _load_model(settings.model or bundled, device)
+        layout = Layout(landmarks="landmarks" in tasks, pose="pose" in tasks)
+        if "attributes" in tasks:
+            attributes = model.network
+            layout = replace(
+                layout, attributes=tuple(n for n in ATTRIBUTE_COLUMNS if n in model.outputs)
+            )
+        if {"landmarks", "pose", "expression"}.intersection(tasks):
+            # A model without these heads borrows the bundled one's.
+            has_heads = "landmarks" in model.outputs
+            geometry = (model if has_heads else _load_model(bundled, device)).network
+            aam = _core.Aam(settings.aam) if settings.aam else None
+    if "expression" in tasks:
+        units = _core.ActionUnits(settings.action_unit_model)
+        names = tuple(f"AU{number:02}" for number in units.numbers)
+        graded = tuple(
+            name for name, states in zip(names, units.state_counts, strict=True) if states > 2
+        )
+        layout = replace(layout, units=names, graded_units=graded)
     detector = load_detector(settings.detector, device)
-    core = _core.Analyzer(detector, settings.min_face, settings.min_score, attributes)
-    return Engine(core, columns, device, device_note)
+    core = _core.Analyzer(
+        detector, settings.min_face, settings.min_score, attributes, geometry, aam, units
+    )
+    return Engine(core, layout, device, device_note)
 
 
-def _load_attributes(file: Path, device: str) -> tuple[_core.Network, tuple[str, ...]]:
-    from facekit.runtime.sessions import load_network
+def _load_model(file: Path, device: str) -> "LoadedNetwork":
+    from facekit.runtime.sessions import load_network  # slow, and detection may need none of it
 
     loaded = load_network(file, device)
     found = {key: loaded.metadata.get(key) for key in models.ATTRIBUTES_FORMAT}
@@ -66,4 +94,4 @@ def _load_attributes(file: Path, device: str) -> tuple[_core.Network, tuple[str,
             f"{file}: expected a model from `facekit train attributes` "
             f"({models.ATTRIBUTES_FORMAT}), got {found}"
         )
-    return loaded.network, tuple(name for name in ATTRIBUTE_COLUMNS if name in loaded.outputs)
+    return loaded

@@ -1,5 +1,7 @@
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import skimage.data
@@ -77,3 +79,25 @@ def photos(tmp_path, astronaut):
     Image.new("RGB", (64, 48), "blue").save(folder / "d" / "a.jpg")
     (folder / "notes.txt").write_text("passed over")
     return folder
+
+
+@pytest.fixture(scope="session")
+def encode():
+    def write(file, pictures, times=None, codec="libx264", rotation=0, aspect=1):
+        """At 25 frames a second, unless given times. An MP4's index comes first."""
+        options = {"movflags": "faststart"} if file.suffix == ".mp4" else {}
+        with av.open(file, "w", container_options=options) as container:
+            stream = container.add_stream(codec, 25)
+            stream.codec_context.time_base = tick = Fraction(1, 100 if times else 25)
+            stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+            stream.set_display_rotation(rotation)
+            for index, picture in enumerate(pictures):
+                if index == 0:
+                    stream.height, stream.width = picture.shape[:2]
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+                frame.pts, frame.time_base = round(times[index] / tick) if times else index, tick
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode(None))
+        return file
+
+    return write

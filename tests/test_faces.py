@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from facekit import Faces
+from facekit.layout import Layout
 
 
 def aged(*ages):
-    values = np.zeros((len(ages), 8), np.float32)
+    values = np.zeros((len(ages), 12), np.float32)
     values[:, 7] = ages
-    return Faces(values, ("age",), "a.jpg")
+    return Faces(values, Layout(("age",)), "a.jpg")
 
 
 def test_groups_and_decades_follow_the_age():

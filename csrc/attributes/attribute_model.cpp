@@ -13,7 +13,7 @@ namespace {
 // Takes in the hairline and the jaw. Trained models depend on it.
 constexpr float kRegionOverFace = 1.3f;
 
-constexpr std::pair<const char*, float Attributes::*> kHeads[] = {
+constexpr std::pair<const char*, float Attributes::*> kAttributeHeads[] = {
     {"smile", &Attributes::smile}, {"male", &Attributes::male}, {"age", &Attributes::age}};
 
 }  // namespace
@@ -23,13 +23,23 @@ Box face_region(const Box& face) {
   return {face.x + (face.w - side) / 2, face.y + (face.h - side) / 2, side, side};
 }
 
-AttributeModel::AttributeModel(std::shared_ptr<const Network> network)
+AttributeModel::AttributeModel(std::shared_ptr<const Network> network, const HeadChoice& choice)
     : network_(std::move(network)), side_px_(network_->signature().input[3]) {
   const NetworkSignature& signature = network_->signature();
-  for (const auto& [name, field] : kHeads) {
-    if (std::ranges::count(signature.outputs, name) == 0) continue;
-    heads_.push_back(name);
-    fields_.push_back(field);
+  const auto take = [&](const char* name, const Head& head) {
+    if (std::ranges::count(signature.outputs, name) == 0) return false;
+    names_.push_back(name);
+    heads_.push_back(head);
+    return true;
+  };
+  for (const auto& [name, field] : kAttributeHeads) {
+    if (choice.attributes || (choice.geometry && field == &Attributes::smile))
+      take(name, {1, field, nullptr});
+  }
+  if (choice.geometry && !(take("landmarks", {136, nullptr, &Heads::landmarks}) &&
+                           take("pose", {6, nullptr, &Heads::axes}) &&
+                           take("expression", {17, nullptr, &Heads::expression}))) {
+    throw ModelError(signature.name + ": lacks a head that `facekit train geometry` adds");
   }
   if (heads_.empty() || side_px_ < 1 || signature.input != TensorShape{0, 3, side_px_, side_px_}) {
     throw ModelError(signature.name +
@@ -53,7 +63,7 @@ bool AttributeModel::fills_a_run(std::span<const std::uint8_t> crops) const {
   return crops.size() >= crop_bytes() * network_->signature().best_batch;
 }
 
-std::vector<Attributes> AttributeModel::describe(std::span<const std::uint8_t> crops) const {
+std::vector<Heads> AttributeModel::describe(std::span<const std::uint8_t> crops) const {
   const std::size_t count = crops.size() / crop_bytes();
   const std::size_t area = crop_bytes() / kRgbxBytes;
   thread_local std::vector<float> planes;
@@ -63,16 +73,20 @@ std::vector<Attributes> AttributeModel::describe(std::span<const std::uint8_t> c
     split_planes(&crops[face * crop_bytes()], area, red, red + area, red + 2 * area);
   }
   const auto outputs =
-      network_->run(planes.data(), {static_cast<int>(count), 3, side_px_, side_px_}, heads_);
+      network_->run(planes.data(), {static_cast<int>(count), 3, side_px_, side_px_}, names_);
 
-  std::vector<Attributes> described(count);
+  std::vector<Heads> described(count);
   for (std::size_t head = 0; head < heads_.size(); ++head) {
-    if (outputs[head].size() != count) {
-      throw ModelError(network_->signature().name + ": '" + heads_[head] +
-                       "' must give one number a face");
+    const auto [length, number, numbers] = heads_[head];
+    if (outputs[head].size() != count * length) {
+      throw ModelError(network_->signature().name + ": '" + names_[head] + "' must give " +
+                       (length == 1 ? "one number" : std::to_string(length) + " numbers") +
+                       " a face");
     }
     for (std::size_t face = 0; face < count; ++face) {
-      described[face].*fields_[head] = outputs[head][face];
+      const float* values = &outputs[head][face * length];
+      if (number) described[face].attributes.*number = *values;
+      if (numbers) (described[face].*numbers).assign(values, values + length);
     }
   }
   return described;

@@ -14,25 +14,44 @@ namespace facekit {
 // The square of the picture that the multi-task CNN sees for a detected face.
 Box face_region(const Box& face);
 
+// What it says of one face; docs/formats.md has the units. Heads that were not chosen are empty.
+struct Heads {
+  Attributes attributes;
+  std::vector<float> landmarks;
+  std::vector<float> axes;
+  std::vector<float> expression;
+};
+
+struct HeadChoice {
+  bool attributes = false;
+  bool geometry = false;  // landmarks, pose and expression; and the smile, if there is one
+};
+
 // Crops in, and the heads of the multi-task CNN out. Immutable.
 class AttributeModel {
  public:
-  explicit AttributeModel(std::shared_ptr<const Network> network);
+  AttributeModel(std::shared_ptr<const Network> network, const HeadChoice& choice);
 
   void append_crop(const ImageView& image, const Box& face, std::vector<std::uint8_t>& crops) const;
 
   bool fills_a_run(std::span<const std::uint8_t> crops) const;
 
   // One result for each crop, from one run of the network.
-  std::vector<Attributes> describe(std::span<const std::uint8_t> crops) const;
+  std::vector<Heads> describe(std::span<const std::uint8_t> crops) const;
 
  private:
+  struct Head {
+    std::size_t length;
+    float Attributes::* number;  // one of these two is where its values go
+    std::vector<float> Heads::* numbers;
+  };
+
   std::size_t crop_bytes() const;
 
   std::shared_ptr<const Network> network_;
   int side_px_;
-  std::vector<std::string> heads_;
-  std::vector<float Attributes::*> fields_;  // where each head's value goes
+  std::vector<std::string> names_;
+  std::vector<Head> heads_;
 };
 
 }  // namespace facekit

@@ -1,17 +1,13 @@
-#include <algorithm>
-#include <cmath>
 #include <stdexcept>
 
-#include "detect/boxes.hpp"
 #include "detect/grouping.hpp"
+#include "detect/nearby.hpp"
 #include "facekit/association.hpp"
 
 namespace facekit {
 namespace {
 
-// In sizes of the proposed box.
-constexpr float kMargin = 0.25f;
-constexpr float kLeastFace = 0.7f;
+constexpr Vicinity kVicinity{.margin = 0.25f, .least_face = 0.7f};
 
 class Verification final : public Detector {
  public:
@@ -23,23 +19,14 @@ class Verification final : public Detector {
     validate(options);
     std::vector<Detection> verified;
     for (const Detection& proposal : proposer_->detect(image, {options.min_face_px, 0.f})) {
-      const auto& [x, y, w, h] = proposal.box;
-      const float size = std::max(w, h), margin = kMargin * size;
-      const Box around = cut_to({x - margin, y - margin, w + 2 * margin, h + 2 * margin}, image);
-      const int left = around.x, top = around.y;
-      const Size crop{std::max<int>(around.w, 1), std::max<int>(around.h, 1)};
-      const DetectOptions nearby{std::max(kLeastFace * size, kLeastMinFacePx), options.min_score};
-      for (Detection face : verifier_->detect(cropped(image, left, top, crop), nearby)) {
-        face.box.x += left;
-        face.box.y += top;
-        verified.push_back(face);
-      }
+      const auto near = detect_near(*verifier_, image, proposal.box, kVicinity, options.min_score);
+      verified.insert(verified.end(), near.begin(), near.end());
     }
     return group_windows(std::move(verified), image, 0, 0);
   }
 
   double finest_scale(int width, int height, const DetectOptions& options) const override {
-    return proposer_->finest_scale(width, height, options) / kLeastFace;
+    return proposer_->finest_scale(width, height, options) / kVicinity.least_face;
   }
 
  private:

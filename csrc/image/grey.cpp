@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "image/grey_kernel.hpp"
 #include "image/resample.hpp"
@@ -33,6 +34,30 @@ GreyImage converted(const ImageView& image) {
 }
 
 }  // namespace
+
+void require_grey(const ImageView& image) {
+  validate(image);
+  if (image.format != PixelFormat::grey) {
+    throw std::invalid_argument("this takes grey pictures; convert colour ones first");
+  }
+}
+
+GreyImage copied(const ImageView& grey) {
+  GreyImage copy({grey.width, grey.height});
+  for (int y = 0; y < grey.height; ++y)
+    std::copy_n(grey.pixels + y * grey.row_bytes, grey.width, copy.row(y));
+  return copy;
+}
+
+GreyImage halved(const ImageView& grey) {
+  GreyImage half({grey.width / 2, grey.height / 2});
+  const auto halve = FACEKIT_DISPATCH(halve_row);
+  for (int y = 0; y < half.height; ++y) {
+    const std::uint8_t* upper = grey.pixels + 2 * y * grey.row_bytes;
+    halve(upper, upper + grey.row_bytes, half.width, half.row(y));
+  }
+  return half;
+}
 
 ImageView as_grey(const ImageView& image, GreyImage& storage) {
   if (image.format == PixelFormat::grey) return image;

@@ -20,6 +20,14 @@ struct GreyImage {
   ImageView view() const { return {pixels.data(), width, height, width, PixelFormat::grey}; }
 };
 
+// Throws std::invalid_argument unless the view holds a grey picture.
+void require_grey(const ImageView& image);
+
+GreyImage copied(const ImageView& grey);
+
+// Averaged two by two; an odd row or column is dropped.
+GreyImage halved(const ImageView& grey);
+
 // The image itself if it is grey, or else its conversion, held in `storage`.
 ImageView as_grey(const ImageView& image, GreyImage& storage);
 

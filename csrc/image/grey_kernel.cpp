@@ -41,6 +41,37 @@ void halve_row(const std::uint8_t* upper, const std::uint8_t* lower, int halved_
   }
 }
 
+void sample_bilinear(const ImageView& grey, const float* places, int count,
+                     std::uint8_t* __restrict levels) {
+  // In three passes, so that only the loads are scalar.
+  constexpr int kAtOnce = 128;
+  const int stride = static_cast<int>(grey.row_bytes);
+  const float last_x = 256.f * (grey.width - 1) - 1, last_y = 256.f * (grey.height - 1) - 1;
+  const auto fixed = [](float at, float last) {
+    const float scaled = 256 * at + 0.5f, raised = scaled > 0 ? scaled : 0;
+    return static_cast<int>(raised < last ? raised : last);
+  };
+  for (; count > 0; count -= kAtOnce, places += 2 * kAtOnce, levels += kAtOnce) {
+    const int these = count < kAtOnce ? count : kAtOnce;
+    std::int32_t offsets[kAtOnce];
+    std::uint16_t across[kAtOnce], down[kAtOnce], upper[kAtOnce], lower[kAtOnce];
+    for (int i = 0; i < these; ++i) {
+      const int x = fixed(places[2 * i], last_x), y = fixed(places[2 * i + 1], last_y);
+      offsets[i] = (y >> 8) * stride + (x >> 8), across[i] = x & 255, down[i] = y & 255;
+    }
+    for (int i = 0; i < these; ++i) {
+      upper[i] = load<std::uint16_t>(grey.pixels + offsets[i]);
+      lower[i] = load<std::uint16_t>(grey.pixels + offsets[i] + stride);
+    }
+    for (int i = 0; i < these; ++i) {
+      const auto blended = [&](int pair) {
+        return (pair & 255) * (256 - across[i]) + (pair >> 8) * across[i];
+      };
+      levels[i] = (blended(upper[i]) * (256 - down[i]) + blended(lower[i]) * down[i] + 32768) >> 16;
+    }
+  }
+}
+
 void blend_rows(const std::uint8_t* upper, const std::uint8_t* lower, int lower_weight, int width,
                 std::uint16_t* __restrict blended) {
   for (int x = 0; x < width; ++x) {

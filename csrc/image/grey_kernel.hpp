@@ -20,6 +20,11 @@ FACEKIT_DECLARE_KERNEL(void sobel_row(const std::uint8_t* centre, std::ptrdiff_t
 FACEKIT_DECLARE_KERNEL(void halve_row(const std::uint8_t* upper, const std::uint8_t* lower,
                                       int halved_width, std::uint8_t* halved))
 
+// At `count` places, given as x and y in turn, which are clamped to the picture.
+// That is 2 by 2 pixels or more, and under 2 gigabytes.
+FACEKIT_DECLARE_KERNEL(void sample_bilinear(const ImageView& grey, const float* places, int count,
+                                            std::uint8_t* levels))
+
 struct ColumnTaps {
   const std::int32_t* left_columns;
   const std::int32_t* right_weights;

@@ -9,7 +9,6 @@
 #include "detect/boxes.hpp"
 #include "facekit/template.hpp"
 #include "image/grey.hpp"
-#include "image/grey_kernel.hpp"
 #include "match/score_map.hpp"
 
 namespace facekit {
@@ -25,16 +24,6 @@ constexpr double kMostBlockShare = 0.3;  // beyond it, a whole map costs less
 constexpr double kScaleStep = 1.08;
 constexpr float kOffSizeLoss = 0.2f;
 constexpr float kMostOverlap = 0.5f;
-
-GreyImage halved(const ImageView& grey) {
-  GreyImage half({grey.width / 2, grey.height / 2});
-  const auto halve = FACEKIT_DISPATCH(halve_row);
-  for (int y = 0; y < half.height; ++y) {
-    const std::uint8_t* upper = grey.pixels + 2 * y * grey.row_bytes;
-    halve(upper, upper + grey.row_bytes, half.width, half.row(y));
-  }
-  return half;
-}
 
 class Halvings {
  public:

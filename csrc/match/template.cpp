@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "image/resample.hpp"
+#include "image/grey.hpp"
 #include "match/region.hpp"
 #include "match/scores_kernel.hpp"
 #include "runtime/parallel.hpp"
@@ -20,13 +20,6 @@ namespace {
 constexpr int kDirectTileColumns = 5 * kBlockColumns;
 constexpr int kDirectTileRows = 16 * kBlockRows;
 constexpr std::size_t kMostKeptValues = 1 << 20;  // in a thread's workspace, between calls
-
-void require_grey(const ImageView& image) {
-  validate(image);
-  if (image.format != PixelFormat::grey) {
-    throw std::invalid_argument("correlation takes grey pictures; convert colour ones first");
-  }
-}
 
 struct Workspace {
   AlignedVector<std::uint8_t> pixels;

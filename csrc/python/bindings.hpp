@@ -5,6 +5,8 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include "facekit/shape.hpp"
+#include "image/grey.hpp"
 #include "image/resample.hpp"
 
 namespace facekit {
@@ -13,6 +15,7 @@ namespace py = pybind11;
 using namespace py::literals;
 
 using Bytes = py::array_t<std::uint8_t, 0>;
+using Floats = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
 inline ImageView view_of(const Bytes& pixels, bool bgr) {
   const auto channels = pixels.ndim() == 3 ? pixels.shape(2) : 0;
@@ -34,12 +37,24 @@ inline ImageView view_of(const Bytes& pixels, bool bgr) {
 
 inline ImageView grey_view_of(const Bytes& pixels) {
   const ImageView view = view_of(pixels, false);
-  if (view.format != PixelFormat::grey) throw py::value_error("expected one channel");
+  require_grey(view);
   return view;
 }
 
 inline Bytes array_of(const ImageView& grey) {
   return Bytes({grey.height, grey.width}, {grey.row_bytes, std::ptrdiff_t{1}}, grey.pixels);
+}
+
+inline std::span<const Point> points_of(const Floats& pairs) {
+  if (pairs.size() && (pairs.ndim() != 2 || pairs.shape(1) != 2)) {
+    throw py::value_error("expected points as (N, 2): x and y");
+  }
+  return {reinterpret_cast<const Point*>(pairs.data()), static_cast<std::size_t>(pairs.size() / 2)};
+}
+
+template <class Value>
+py::array_t<Value> flat_array(const std::vector<Value>& values) {
+  return py::array_t<Value>(values.size(), values.data());
 }
 
 template <class Work>
@@ -49,7 +64,11 @@ auto without_gil(const Work& work) {
 }
 
 void bind_cascade(py::module_& module);
+void bind_expression(py::module_& module);
+void bind_pipeline(py::module_& module);
 void bind_rowley(py::module_& module);
+void bind_shape(py::module_& module);
 void bind_template(py::module_& module);
+void bind_text(py::module_& module);
 
 }  // namespace facekit

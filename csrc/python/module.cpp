@@ -1,26 +1,15 @@
-#include <cstring>
-
 #include "attributes/attribute_model.hpp"
 #include "detect/dense_network.hpp"
-#include "facekit/analyzer.hpp"
-#include "facekit/association.hpp"
 #include "facekit/error.hpp"
 #include "facekit/simd.hpp"
 #include "image/grey.hpp"
 #include "model/model_file.hpp"
 #include "python/bindings.hpp"
-#include "python/python_network.hpp"
 
 namespace facekit {
 namespace {
 
 using Rectangle = std::array<float, 4>;
-
-py::array_t<float> table_of(const std::vector<Face>& faces) {
-  constexpr std::size_t kColumns = 8;
-  static_assert(sizeof(Face) == kColumns * sizeof(float));
-  return py::array_t<float>({faces.size(), kColumns}, reinterpret_cast<const float*>(faces.data()));
-}
 
 void bind_errors(py::module_& module) {
   static const py::handle type = py::exception<ModelError>(module, "ModelError").release();
@@ -75,45 +64,6 @@ void bind_steps(py::module_& module) {
   });
 }
 
-void bind_pipeline(py::module_& module) {
-  py::class_<Network, std::shared_ptr<Network>>(module, "Network")
-      .def(py::init([](std::string name, TensorShape input, std::vector<std::string> outputs,
-                       int best_batch, py::function run) -> std::shared_ptr<Network> {
-             return std::make_shared<PythonNetwork>(
-                 NetworkSignature{name, input, outputs, best_batch}, run);
-           }),
-           "name"_a, "input_shape"_a, "outputs"_a, "best_batch"_a, "run"_a);
-
-  py::class_<Detector, std::shared_ptr<Detector>>(module, "Detector");
-  module.def("load_detector", &load_detector, "file"_a);
-  module.def("make_yunet_detector", &make_yunet_detector, "network"_a);
-  module.def("associate", &associate, "members"_a, "votes"_a);
-  module.def("verify_proposals", &verify_proposals, "proposer"_a, "verifier"_a);
-
-  py::class_<Analyzer>(module, "Analyzer")
-      .def(py::init([](std::shared_ptr<Detector> detector, std::optional<float> min_face,
-                       std::optional<float> min_score, std::shared_ptr<Network> attributes) {
-             return Analyzer(detector, {min_face, min_score}, attributes);
-           }),
-           "detector"_a, "min_face"_a, "min_score"_a, "attributes"_a)
-      .def("spare_reduction", &Analyzer::spare_reduction);
-
-  py::class_<Batch>(module, "Batch")
-      .def(py::init<Analyzer>())
-      .def("add",
-           [](Batch& batch, const Bytes& pixels, bool bgr, int reduction) {
-             const ImageView image = view_of(pixels, bgr);
-             const py::gil_scoped_release released;
-             batch.add(image, reduction);
-           })
-      .def("finish", [](Batch& batch) {
-        const auto pictures = without_gil([&] { return batch.finish(); });
-        py::list tables;
-        for (const auto& faces : pictures) tables.append(table_of(faces));
-        return tables;
-      });
-}
-
 }  // namespace
 }  // namespace facekit
 
@@ -121,8 +71,11 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_errors(module);
   facekit::bind_simd(module);
   facekit::bind_steps(module);
+  facekit::bind_shape(module);
+  facekit::bind_expression(module);
   facekit::bind_pipeline(module);
   facekit::bind_cascade(module);
   facekit::bind_rowley(module);
   facekit::bind_template(module);
+  facekit::bind_text(module);
 }

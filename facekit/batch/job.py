@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from facekit.faces import Faces
+from facekit.io.video import is_video
 from facekit.io.writers import Writer
 
 # Rows are formatted many at a time, which is faster, but never held back for long.
@@ -14,7 +15,9 @@ FLUSH_SECONDS = 0.5
 
 @dataclass
 class Tally:
-    inputs: int = 0
+    photos: int = 0
+    videos: int = 0
+    frames: int = 0
     faces: int = 0
     failed: int = 0
     first_failure: Faces | None = None
@@ -28,7 +31,11 @@ def write_all(results: Iterable[Faces], writer: Writer) -> Tally:
     try:
         for faces in results:
             waiting.append(faces)
-            tally.inputs += 1
+            if faces.frame is not None:
+                tally.frames += 1
+                tally.videos += faces.frame == 0
+            elif not (faces.error and is_video(faces.source or "")):
+                tally.photos += 1
             tally.faces += len(faces)
             if faces.error and not tally.failed:
                 tally.first_failure = faces

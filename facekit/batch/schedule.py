@@ -42,6 +42,21 @@ def ordered_map(
         pool.shutdown(cancel_futures=True)
 
 
+def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
+    """The same items. Given a second thread, a few are made on it before they are wanted."""
+    if threads == 1:
+        yield from items
+        return
+    pool = ThreadPoolExecutor(1, "facekit")
+    try:
+        coming = deque(pool.submit(next, items, None) for _ in range(TASKS_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, items, None))
+            yield item
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def chunks(images: Iterable[ImageInput]) -> Iterator[list[ImageInput]]:
     """Groups of about equal work."""
     chunk, pixels = [], 0

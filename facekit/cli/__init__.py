@@ -2,10 +2,10 @@
 
 import typer
 
-from facekit.cli import analyze, convert, info, train
+from facekit.cli import analyze, convert, info, summarize, train
 
 app = typer.Typer(
-    help="Photos in, a table of faces out.",
+    help="Photos and videos in, a table of faces out.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -13,6 +13,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(analyze.analyze)
+app.command()(summarize.summarize)
 app.command()(convert.convert)
 app.command()(info.info)
 app.add_typer(train.app, name="train")

@@ -16,7 +16,7 @@ FAMILIES = (
         "opencv-contrib-python",
     ),
 )
-OTHER_PACKAGES = ("numpy", "pillow", "pyarrow")
+OTHER_PACKAGES = ("av", "numpy", "pillow", "pyarrow")
 
 
 def info() -> None:
@@ -61,5 +61,11 @@ def _facts() -> Iterator[tuple[str, str]]:
     yield "providers", ", ".join(available_providers())
     analyzer = Analyzer()
     yield "device", analyzer.device_summary
-    for name, file in (models.DETECTORS | {"attributes": models.ATTRIBUTES}).items():
+    others = {
+        "attributes": models.ATTRIBUTES,
+        "attributes int8": models.ATTRIBUTES_INT8,
+        "aam": models.AAM,
+        "au": models.ACTION_UNIT_MODEL,
+    }
+    for name, file in (models.DETECTORS | others).items():
         yield f"model {name}", f"{file} ({file.stat().st_size / 1e6:.1f} MB)"

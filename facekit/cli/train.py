@@ -1,5 +1,7 @@
 """`facekit train`."""
 
+import logging
+import re
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -61,7 +63,7 @@ def _require(*packages: str) -> None:
 
 def _require_container(output: Path) -> None:
     if output.suffix != ".safetensors":
-        raise ValueError(f"{output}: a detector's file must end in .safetensors")
+        raise ValueError(f"{output}: the model's file must end in .safetensors")
 
 
 @app.command()
@@ -187,3 +189,107 @@ def correlation(
         names = [name.strip() for name in filters.split(",")]
         train_correlation(objects, background, window, names, mirror, Run(output, 1, seed))
     say(f"wrote {output}; use it with --detector")
+
+
+@app.command()
+def geometry(
+    sets: SetsArgument,
+    output: OutputOption,
+    base: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The attribute model to add to. Unset, the bundled one."),
+    ] = None,
+    detector: DetectorOption = "dense",
+    steps: StepsOption = 30_000,
+    seed: SeedOption = 0,
+) -> None:
+    """Give the multi-task CNN its heads for 68 points, pose and expression."""
+    _require("torch", "onnx")
+    from facekit import models
+    from facekit.analyzer import Analyzer
+    from facekit.train.geometry.trainer import train_geometry
+    from facekit.train.run import Run
+
+    with errors_exit_with(WRONG_CALL):
+        finder = Analyzer(tasks="detect", detector=detector, min_score=0.3)
+        train_geometry(sets, base or models.ATTRIBUTES, finder, Run(output, steps, seed))
+    say(f"wrote {output}; use it with --model")
+
+
+@app.command()
+def aam(
+    sets: Annotated[
+        list[Path],
+        Argument(metavar="SET...", help="Sets with points, or folders of pictures and .pts files."),
+    ],
+    output: OutputOption,
+    model: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The CNN whose points it will refine. Unset, the bundled one."),
+    ] = None,
+    detector: DetectorOption = "dense",
+    trials: Annotated[int, Option(min=1, metavar="N", help="Starts on each face.")] = 8,
+    seed: SeedOption = 0,
+) -> None:
+    """Train an active appearance model, and the regressions that fit it."""
+    _require("scipy")
+    from facekit import models
+    from facekit.analyzer import Analyzer
+    from facekit.train.aam.trainer import train_aam
+    from facekit.train.run import Run
+
+    with errors_exit_with(WRONG_CALL):
+        _require_container(output)
+        finder = Analyzer(tasks="detect", detector=detector, min_score=0.3)
+        train_aam(sets, model or models.ATTRIBUTES, finder, Run(output, trials, seed))
+    say(f"wrote {output}; use it with --aam or facekit.Aam")
+
+
+@app.command()
+def au(
+    sets: SetsArgument,
+    output: OutputOption,
+    units: Annotated[
+        str, Option(metavar="LIST", help="FACS numbers. Unset, all that the sets code.")
+    ] = "",
+    features: Annotated[
+        str, Option(metavar="LIST", help="The kinds to use.")
+    ] = "shape,texture,sift,cnn",
+    frame_by_frame: Annotated[
+        bool, Option("--frame-by-frame", help="Leave out the chain, for comparison.")
+    ] = False,
+    steps: StepsOption = 50,
+) -> None:
+    """Train a CRF for each action unit, from coded videos and photos."""
+    _require("scipy")
+    from facekit.train.run import Run
+    from facekit.train.units.trainer import train_units
+
+    with errors_exit_with(WRONG_CALL):
+        _require_container(output)
+        numbers = sorted({int(digits) for digits in re.findall(r"\d+", units)})
+        kinds = [kind.strip() for kind in features.split(",")]
+        train_units(sets, numbers, kinds, not frame_by_frame, Run(output, steps))
+    say(f"wrote {output}; use it with --tasks all --au-model")
+
+
+@app.command()
+def quantise(
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="From `facekit train attributes` or `geometry`.")
+    ],
+    sets: SetsArgument,
+    output: OutputOption,
+    detector: DetectorOption = "dense",
+) -> None:
+    """Give a multi-task CNN 8-bit convolutions, which a CPU runs faster."""
+    _require("onnx")
+    from facekit.analyzer import Analyzer
+    from facekit.train.quantise import quantise_model
+    from facekit.train.run import Run
+
+    with errors_exit_with(WRONG_CALL):
+        finder = Analyzer(tasks="detect", detector=detector)
+        logging.disable(logging.WARNING)  # its advice is for other models
+        quantise_model(model, sets, finder, Run(output, 1).output)
+    say(f"wrote {output}; use it with --model")

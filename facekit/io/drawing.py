@@ -1,18 +1,22 @@
-"""Copies of the pictures with their faces marked."""
+"""Copies of the pictures and videos with their faces marked."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
+import numpy as np
 from PIL import Image
 
 from facekit.atomic import replacing
 from facekit.faces import Faces
 from facekit.io.arrays import Pixels
 from facekit.io.images import read_rgb
+from facekit.io.video import read_frames
 
-GREEN, BLACK = (60, 220, 90), (0, 0, 0)
+GREEN, BLACK, WHITE = (60, 220, 90), (0, 0, 0), (255, 255, 255)
+FRACTION_BITS = 4
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 LEAST_CAPTIONED_PX = 28  # captions of smaller faces would hide the crowd
 
@@ -23,6 +27,7 @@ def draw_faces(rgb: Pixels, faces: Faces) -> Pixels:
         x, y, w, h = (round(value) for value in face.boxes[0].tolist())
         cv2.rectangle(canvas, (x, y), (x + w - 1, y + h - 1), GREEN, max(1, round(w / 70)))
         if w >= LEAST_CAPTIONED_PX:
+            _draw_geometry(canvas, face)
             text, scale = _caption(face), max(0.36, w / 260)
             weight = max(1, round(1.5 * scale))
             (width, height), descent = cv2.getTextSize(text, FONT, scale, weight)
@@ -36,14 +41,30 @@ def draw_faces(rgb: Pixels, faces: Faces) -> Pixels:
     return canvas
 
 
+def _draw_geometry(canvas: Pixels, face: Faces) -> None:
+    """The points, and a line the way that the head faces."""
+    size, steps = float(face.w[0]), 1 << FRACTION_BITS
+    if face.layout.landmarks:
+        radius = round(steps * max(0.6, size / 130))
+        for point in np.rint(face.landmarks[0] * steps).astype(int).tolist():
+            cv2.circle(canvas, point, radius, WHITE, -1, cv2.LINE_AA, FRACTION_BITS)
+    if face.layout.pose:
+        yaw, pitch = np.radians([face.yaw[0], face.pitch[0]])
+        centre = face.boxes[0, :2] + face.boxes[0, 2:] / 2
+        tip = centre - 0.6 * size * np.array([np.sin(yaw), np.sin(pitch) * np.cos(yaw)])
+        start, end = np.rint([centre, tip]).astype(int).tolist()
+        cv2.line(canvas, start, end, GREEN, max(1, round(size / 70)), cv2.LINE_AA)
+
+
 def _caption(face: Faces) -> str:
-    words = []
+    words = [] if face.frame is None else [f"#{face.track[0]}"]
     if "male" in face.columns:
         words.append("M" if face.male[0] > 0.5 else "F")
     if "age" in face.columns:
         words.append(f"{face.age[0]:.0f}")
     if "smile" in face.columns and face.smile[0] > 0.5:
         words.append("smile")
+    words += (unit for unit in face.unit_names if face[unit][0] > 0.5)
     return " ".join(words) or f"{face.score[0]:.2f}"
 
 
@@ -62,15 +83,32 @@ class DrawingFolder:
     def save(self, faces: Faces) -> Faces:
         if faces.source is None or faces.error:
             return faces
-        source = Path(os.path.abspath(faces.source))
-        name = source.name
-        if source.suffix.lower() not in (".jpg", ".jpeg"):
-            while source.with_name(name).exists():  # a.png must not take the name of a.png.jpg
-                name += ".jpg"
-        target = self._folder / source.relative_to(self._root).with_name(name)
-        target.parent.mkdir(parents=True, exist_ok=True)
+        target = self._target(faces.source, ".jpg", ".jpeg")
         with replacing(target) as partial:
             Image.fromarray(draw_faces(read_rgb(faces.source), faces)).save(
                 partial, "JPEG", quality=90
             )
         return faces
+
+    def save_video(self, source: str, frames: Iterable[Faces]) -> Iterator[Faces]:
+        """Passes the results on. They come late, so it decodes again instead of holding frames."""
+        from facekit.io.video_writer import video_writer
+
+        with ExitStack() as stack:
+            pictures = read_frames(source)
+            for faces in frames:
+                if faces.frame == 0:
+                    write = stack.enter_context(video_writer(self._target(source, ".mp4")))
+                if not faces.error:
+                    write(draw_faces(read_rgb(next(pictures).pixels), faces), faces.time or 0)
+                yield faces
+
+    def _target(self, path: str, *suffixes: str) -> Path:
+        source = Path(os.path.abspath(path))
+        name = source.name
+        if source.suffix.lower() not in suffixes:
+            while source.with_name(name).exists():  # a.png must not take the name of a.png.jpg
+                name += suffixes[0]
+        target = self._folder / source.relative_to(self._root).with_name(name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target

@@ -8,6 +8,10 @@ PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff"),
     *(".webp", ".avif", ".heic", ".heif", ".ppm", ".pgm"),
 )
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".3gp", ".ogv"),
+    *(".mpg", ".mpeg", ".mts", ".m2ts", ".mxf"),
+)
 
 
 class PictureFiles:
@@ -16,7 +20,10 @@ class PictureFiles:
     A file named outright is always an input. In a folder, the extension decides.
     """
 
-    def __init__(self, inputs: Sequence[str], excluded_folder: Path | None = None) -> None:
+    def __init__(
+        self, inputs: Sequence[str], excluded_folder: Path | None = None, videos: bool = False
+    ) -> None:
+        self._suffixes = (*PICTURE_SUFFIXES, *VIDEO_SUFFIXES * videos)
         self._inputs = inputs
         self._excluded = excluded_folder and os.path.realpath(excluded_folder)
         self.passed_over = 0
@@ -42,7 +49,7 @@ class PictureFiles:
             path = os.path.join(folder, name)
             if name.startswith("."):
                 self.passed_over += 1
-            elif name.lower().endswith(PICTURE_SUFFIXES) and _is_file_or_broken_link(path):
+            elif name.lower().endswith(self._suffixes) and _is_file_or_broken_link(path):
                 yield path
             elif os.path.isdir(path):
                 yield from self._walk(path, (*ancestors, real))

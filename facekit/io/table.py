@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.faces import Faces
+from facekit.faces import Faces, Floats
 
 if TYPE_CHECKING:
     import pyarrow
 
 TABLE_FORMAT = {"facekit.kind": "faces", "facekit.format_version": "1"}
-VIDEO_COLUMNS = {"frame": "int64", "time": "float64", "track": "int64"}  # empty for photos
+VIDEO_COLUMNS = {"frame": "int64", "time": "float64", "track": "int64"}
 TEXT_COLUMNS = ("source", "age_group", "age_decade", "error")
 DECIMALS = 6  # in text; float32 holds little more
 
@@ -21,48 +21,73 @@ def column_names(faces: Faces) -> list[str]:
     return ["source", *VIDEO_COLUMNS, *faces.columns, "error"]
 
 
-def text_rows(results: Sequence[Faces]) -> Iterator[tuple[Any, ...]]:
-    """Plain Python values in the order of `column_names`, with None for an empty cell."""
-    cells = []
-    for values, empty in _columns(results).values():
-        if values.dtype.kind == "f":
-            values = values.astype(np.float64).round(DECIMALS)
-        cells.append(np.where(empty, np.array(None), values).tolist())
-    return zip(*cells, strict=True)
+def text_rows(results: Sequence[Faces]) -> tuple[Iterator[tuple[Any, ...]], Floats]:
+    """Plain Python values for all but the bulk columns, with None for an empty cell; and those."""
+    columns, bulk = _columns(results)
+    return zip(*(plain(*column) for column in columns.values()), strict=True), bulk
+
+
+def plain(values: NDArray[Any], empty: NDArray[np.bool_]) -> list[Any]:
+    if values.dtype.kind == "f":
+        values = values.astype(np.float64).round(DECIMALS)
+    return list(np.where(empty, np.array(None), values).tolist())
 
 
 def arrow_table(results: Sequence[Faces]) -> "pyarrow.Table":
     import pyarrow  # slow to import, and CSV does without it
 
+    columns, bulk = _columns(results)
+    numbers = np.ascontiguousarray(bulk.T)
+    columns |= zip(
+        results[0].layout.bulk_columns, zip(numbers, np.isnan(numbers), strict=True), strict=True
+    )
     types = dict.fromkeys(TEXT_COLUMNS, "string") | VIDEO_COLUMNS
     arrays = {
-        name: pyarrow.array(values, pyarrow.type_for_alias(types.get(name, "float32")), mask=empty)
-        for name, (values, empty) in _columns(results).items()
+        name: pyarrow.array(
+            columns[name][0],
+            pyarrow.type_for_alias(types.get(name, "float32")),
+            mask=columns[name][1],
+        )
+        for name in column_names(results[0])
     }
     return pyarrow.table(arrays, metadata=TABLE_FORMAT)
 
 
-def _columns(results: Sequence[Faces]) -> dict[str, tuple[NDArray[Any], NDArray[np.bool_]]]:
-    """Each column's values, and where it is empty. An input without a face still has a row."""
-    counts = np.array([len(faces) for faces in results])
+def _columns(
+    results: Sequence[Faces],
+) -> tuple[dict[str, tuple[NDArray[Any], NDArray[np.bool_]]], Floats]:
+    """Each column's values and where it is empty; and the bulk columns, with NaN for empty.
+
+    An input or frame without a face still has a row.
+    """
+    layout, counts = results[0].layout, np.array([len(faces) for faces in results])
     rows = np.maximum(counts, 1)
     faceless = np.repeat(counts == 0, rows)
-    values = np.zeros((len(faceless), results[0].values.shape[1]), np.float32)
+    values = np.zeros((len(faceless), len(layout.index)), np.float32)
     values[~faceless] = np.concatenate([faces.values for faces in results])
-    joined = Faces(values, results[0].attribute_columns)
+    joined = Faces(values, layout)
 
-    columns = {}
-    for name in column_names(joined):
-        if name in joined.columns:
-            columns[name] = getattr(joined, name), faceless
-        elif name in VIDEO_COLUMNS:
-            columns[name] = np.zeros(len(values), VIDEO_COLUMNS[name]), np.ones_like(faceless)
-        else:
-            texts = np.array([_unicode(getattr(faces, name) or "") for faces in results], object)
-            columns[name] = texts.repeat(rows), (texts == "").repeat(rows)
-    return columns
+    def text(name: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        texts = np.array([as_unicode(getattr(faces, name) or "") for faces in results], object)
+        return texts.repeat(rows), (texts == "").repeat(rows)
+
+    def number(name: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        numbers = np.array([getattr(faces, name) for faces in results], float).repeat(rows)
+        return np.nan_to_num(numbers).astype(VIDEO_COLUMNS[name]), np.isnan(numbers)
+
+    columns = {
+        "source": text("source"),
+        "frame": number("frame"),
+        "time": number("time"),
+        "track": (joined.track, faceless | (joined.track < 0)),
+        **{name: (joined[name], faceless) for name in layout.brief_columns},
+        "error": text("error"),
+    }
+    bulk = values[:, layout.bulk_places]
+    bulk[faceless] = np.nan
+    return columns, bulk
 
 
-def _unicode(text: str) -> str:
+def as_unicode(text: str) -> str:
     r"""A file name's bytes that are not UTF-8 become `\xe9` and the like."""
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -1,18 +1,22 @@
 """Tables that grow on disk, in input order, a whole number of inputs at a time."""
 
 import csv
-import io
 import json
 import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
+from facekit import _core
 from facekit.atomic import replacing
 from facekit.faces import Faces
-from facekit.io.table import arrow_table, column_names, text_rows
+from facekit.io.table import arrow_table, column_names, plain, text_rows
+from facekit.layout import POSE_COLUMNS
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 PART_ROWS = 50_000
@@ -28,10 +32,14 @@ class Writer(ABC):
         """`complete` is false when the run was cut short."""
 
 
-def open_writer(output: Path, blank: Faces, overwrite: bool) -> Writer:
+WriterKinds = dict[str, Callable[[Path, Faces], Writer]]
+
+
+def open_writer(
+    output: Path, blank: Faces, overwrite: bool, kinds: WriterKinds | None = None
+) -> Writer:
     """By the file's extension. `blank` is any result with the run's columns."""
-    kinds: dict[str, Callable[[Path, Faces], Writer]]
-    kinds = {".csv": CsvWriter, ".jsonl": JsonLinesWriter, ".parquet": ParquetWriter}
+    kinds = kinds or {".csv": CsvWriter, ".jsonl": JsonLinesWriter, ".parquet": ParquetWriter}
     if output.suffix.lower() not in kinds:
         raise ValueError(f"{output}: the output must end in {', '.join(kinds)}")
     for path in output, parts_folder(output):
@@ -52,12 +60,22 @@ def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)[1:-1]
 
 
-class _LineWriter(Writer):
+def no_formula(path: str | None) -> str | None:
+    """Behind `./` a name is the same path, and no formula to a spreadsheet."""
+    return f"./{path}" if path and path.startswith(FORMULA_STARTS) else path
+
+
+def csv_cells(cells: Sequence[Any]) -> str:
+    """Joined and quoted, without a line's end."""
+    return str(csv.writer(SimpleNamespace(write=str)).writerow(cells)).removesuffix("\r\n")
+
+
+class LineWriter(Writer):
     def __init__(self, output: Path, blank: Faces) -> None:
         self._names = column_names(blank)
         self._file = output.open("w", encoding="utf-8", newline="")
 
-    def _append(self, lines: str) -> None:
+    def append(self, lines: str) -> None:
         self._file.write(lines)
         self._file.flush()
 
@@ -65,25 +83,28 @@ class _LineWriter(Writer):
         self._file.close()
 
 
-class CsvWriter(_LineWriter):
+class CsvWriter(LineWriter):
     def __init__(self, output: Path, blank: Faces) -> None:
         super().__init__(output, blank)
-        self._append(",".join(self._names) + "\r\n")
+        self.append(",".join(self._names) + "\r\n")
 
     def write(self, results: Sequence[Faces]) -> None:
-        lines = io.StringIO()
-        # Behind `./` a name is the same path, and no formula to a spreadsheet.
-        csv.writer(lines).writerows(
-            (f"./{row[0]}", *row[1:]) if (row[0] or "").startswith(FORMULA_STARTS) else row
-            for row in text_rows(results)
+        rows, bulk = text_rows(results)
+        lines = (
+            f"{csv_cells([no_formula(source), *cells])}{numbers}{csv_cells(['', error])}\r\n"
+            for (source, *cells, error), numbers in zip(rows, _core.csv_cells(bulk), strict=True)
         )
-        self._append(lines.getvalue())
+        self.append("".join(lines))
 
 
-class JsonLinesWriter(_LineWriter):
+class JsonLinesWriter(LineWriter):
     def write(self, results: Sequence[Faces]) -> None:
-        records = (dict(zip(self._names, row, strict=True)) for row in text_rows(results))
-        self._append("".join(json.dumps(record) + "\n" for record in records))
+        rows, bulk = text_rows(results)
+        records = (
+            dict(zip(self._names, (*cells, *numbers, error), strict=True))
+            for (*cells, error), numbers in zip(rows, plain(bulk, np.isnan(bulk)), strict=True)
+        )
+        self.append("".join(json.dumps(record) + "\n" for record in records))
 
 
 class ParquetWriter(Writer):
@@ -141,14 +162,20 @@ class TerminalWriter(Writer):
     def __init__(self, blank: Faces) -> None:
         formats = dict.fromkeys(("x", "y", "w", "h", "age"), "6.0f")
         formats |= dict.fromkeys(("score", "smile", "male"), "6.2f")
+        formats |= dict.fromkeys(POSE_COLUMNS, "6.0f")
         self._formats = {name: formats[name] for name in blank.columns if name in formats}
         print(*(f"{name:>6}" for name in self._formats), " source")
 
     def write(self, results: Sequence[Faces]) -> None:
         for faces in results:
             source = printable(faces.source or "")
-            for row in zip(*(getattr(faces, name) for name in self._formats), strict=True):
-                print(*map(format, row, self._formats.values()), "", source)
+            if faces.frame is not None:
+                source += f"  frame {faces.frame}"
+            for face in faces:
+                track = f"  track {face.track[0]}" if faces.frame is not None else ""
+                units = "".join(f" {unit}" for unit in face.unit_names if face[unit][0] > 0.5)
+                numbers = (format(face[name][0], form) for name, form in self._formats.items())
+                print(*numbers, "", source + track + units)
             if not len(faces):
                 note = f"error: {printable(faces.error)}" if faces.error else "no face"
                 print(*(f"{'-':>6}" for _ in self._formats), "", f"{source}  ({note})")

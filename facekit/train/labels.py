@@ -23,8 +23,10 @@ class LabelledPhoto:
         return np.array(values, np.float32)
 
 
-NUMERIC_COLUMNS = ("x", "y", "w", "h", "invalid", "smile", "male", "age", "age_min", "age_max")
-POINT_COLUMN = re.compile(r"[xy]\d+")
+NUMERIC_COLUMN = re.compile(
+    r"[xywh]|[xy]\d+|invalid|smile|male|age(_min|_max)?|yaw|pitch|roll"
+    r"|frame|success|confidence|AU\d+(_[cr])?"
+)
 FLAG_COLUMNS = ("invalid", "smile", "male")
 SPLITS = ("train", "dev", "test")
 
@@ -39,14 +41,17 @@ def read_labels(folder: Path, split: str) -> list[LabelledPhoto]:
             reader = csv.DictReader(
                 file, delimiter=delimiter, skipinitialspace=True, restval="", strict=True
             )
-            reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or []]
+            reader.fieldnames = [
+                re.sub(r"^au(?=\d)", "AU", name.strip().lower()) for name in reader.fieldnames or []
+            ]
+            numeric = list(filter(NUMERIC_COLUMN.fullmatch, reader.fieldnames))
             if "file" not in reader.fieldnames:
                 raise ValueError(f"line 1 must name a `file` column, got {reader.fieldnames}")
             photos: dict[str, list[dict[str, float]]] = {}
             for row in reader:
                 if any(row.values()) and _split_of(row, reader.line_num) == split:
                     name = row["file"].strip().replace("\\", "/")
-                    photos.setdefault(name, []).append(_numbers(row, reader.line_num))
+                    photos.setdefault(name, []).append(_numbers(row, numeric, reader.line_num))
     except UnicodeDecodeError as error:
         raise ValueError(f"{table}: not UTF-8 text; save it as CSV UTF-8") from error
     except (ValueError, csv.Error) as error:
@@ -63,10 +68,10 @@ def _split_of(row: dict[str, str], line: int) -> str:
     return split
 
 
-def _numbers(row: dict[str, str], line: int) -> dict[str, float]:
+def _numbers(row: dict[str, str], columns: list[str], line: int) -> dict[str, float]:
     numbers = {}
-    for column in (*NUMERIC_COLUMNS, *filter(POINT_COLUMN.fullmatch, row)):
-        if (text := row.get(column, "").strip()).lower() not in ("", "nan"):
+    for column in columns:
+        if (text := row[column].strip()).lower() not in ("", "nan"):
             try:
                 numbers[column] = float(text)
             except ValueError:

@@ -27,7 +27,7 @@ def test_a_folder_becomes_a_table(photos, tmp_path, analyzer):
     names = [os.path.relpath(source, photos) for source in table.source]
     assert names == ["a.jpg", "b.PNG", "b.PNG", "c.jpg", "d/a.jpg"]
     assert list(table.error.notna()) == [False, False, False, True, False]
-    expected = analyzer(photos / "b.PNG").values
+    expected = analyzer(photos / "b.PNG").values[:, :8]
     np.testing.assert_allclose(table.loc[1:2, "x":"age"], expected, rtol=0.01, atol=0.01)
     for line in "device: ", "3 faces in 4 photos", "passed over 1 file", "1 failed":
         assert line in run.stderr

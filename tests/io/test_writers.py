@@ -8,6 +8,7 @@ from pyarrow import parquet
 from facekit import Faces
 from facekit.batch.job import write_all
 from facekit.io import writers
+from facekit.layout import Layout
 
 READERS = {
     "csv": pd.read_csv,
@@ -18,8 +19,8 @@ HEADER_LINE = "source,frame,time,track,x,y,w,h,score,smile,male,age,age_group,ag
 
 
 def result(source, ages=(), error=None):
-    values = np.array([[1, 2.5, 3, 4, 0.9, 0.1, 0.2, age] for age in ages], np.float32)
-    return Faces(values.reshape(-1, 8), ("smile", "male", "age"), source, error)
+    values = np.array([[1, 2.5, 3, 4, 0.9, 0.1, 0.2, age, -1, 0, 0, 0] for age in ages], np.float32)
+    return Faces(values.reshape(-1, 12), Layout(("smile", "male", "age")), source, error)
 
 
 def write(file, results):
@@ -32,7 +33,7 @@ def test_every_input_has_its_rows(tmp_path, kind):
     results = [result(names[0], [9, 61]), result(names[1]), result(names[2], error="broken")]
     tally = write(tmp_path / f"t.{kind}", results)
     table = READERS[kind](tmp_path / f"t.{kind}")
-    assert (tally.inputs, tally.faces, tally.failed) == (3, 2, 1)
+    assert (tally.photos, tally.faces, tally.failed) == (3, 2, 1)
     assert list(table) == HEADER_LINE.split(",")
     assert list(table.source) == [names[0], names[0], r"caf\xe9.jpg", "bad.jpg"]
     assert list(table.iloc[1, 4:12]) == pytest.approx([1, 2.5, 3, 4, 0.9, 0.1, 0.2, 61])

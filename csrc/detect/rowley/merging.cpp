@@ -10,7 +10,7 @@ namespace {
 
 constexpr float kReach = 0.13f;  // between centres, in widths
 constexpr float kMostSizeRatio = 1.5f;  // two levels either way
-constexpr float kEvenSupport = 5;  // scores one half
+constexpr float kEvenSupport = 4;  // scores one half
 constexpr float kMostOverlap = 0.4f;  // of the smaller box
 
 float hit_x(const WeighedWindow& hit) { return centre_x(hit.box); }

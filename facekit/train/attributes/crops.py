@@ -1,7 +1,7 @@
 """Labelled faces, cut out as the pipeline cuts them, and their random variations."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -10,35 +10,44 @@ from numpy.typing import NDArray
 
 from facekit import _core
 from facekit.analyzer import Analyzer
+from facekit.batch.schedule import ordered_map
 from facekit.faces import Floats
 from facekit.io.arrays import Pixels
 from facekit.io.images import read_image
 from facekit.train import augment
 from facekit.train.attributes.network import INPUT_PX
+from facekit.train.face_boxes import labelled_boxes
 from facekit.train.labels import LabelledPhoto
 
 LABEL_COLUMNS = ("smile", "male", "age", "age_min", "age_max")
 CONTEXT = 1.3  # stored around the pipeline's crop, for shifting and turning it
 STORED_PX = 116
+_PLAIN_SCALE = INPUT_PX * CONTEXT / STORED_PX
+_PLAIN_SHIFT = (INPUT_PX - 1 - _PLAIN_SCALE * (STORED_PX - 1)) / 2
+PLAIN_VIEW = np.array([[_PLAIN_SCALE, 0, _PLAIN_SHIFT], [0, _PLAIN_SCALE, _PLAIN_SHIFT]])
 
 
 @dataclass(frozen=True)
 class FaceCrop:
     pixels: Pixels  # (STORED_PX, STORED_PX, 3)
     picture: tuple[int, int, int, int]  # left, top, right, bottom of what the photo covers
-    labels: Floats  # LABEL_COLUMNS, NaN where unknown
+    region: tuple[float, float, float]  # its left, top and side in the photo
+    labels: Floats  # NaN where unknown
 
 
-def face_crops(photos: Iterable[LabelledPhoto], finder: Analyzer) -> list[FaceCrop]:
-    """A row without a box labels the photo's main face; if none is found, it is left out."""
-    crops = []
-    for photo in photos:
+def face_crops(
+    photos: Iterable[LabelledPhoto], finder: Analyzer, columns: Sequence[str] = LABEL_COLUMNS
+) -> list[FaceCrop]:
+    def crops_of(photo: LabelledPhoto) -> list[FaceCrop]:
         pixels = read_image(photo.path)
-        for box, labels in zip(photo.table(*"xywh"), photo.table(*LABEL_COLUMNS), strict=True):
-            face = box if (box[2:] > 0).all() else _main_face(pixels, finder)
-            if face is not None and not np.isnan(labels).all():
-                crops.append(_cut(pixels, face, labels))
-    return crops
+        faces = zip(labelled_boxes(photo, pixels, finder), photo.table(*columns), strict=True)
+        return [
+            _cut(pixels, box, row)
+            for box, row in faces
+            if box is not None and not np.isnan(row).all()
+        ]
+
+    return [crop for crops in ordered_map(crops_of, photos, finder.threads) for crop in crops]
 
 
 def plain_view(crop: FaceCrop) -> Pixels:
@@ -47,11 +56,14 @@ def plain_view(crop: FaceCrop) -> Pixels:
     return _core.resample(crop.pixels, (corner, corner, side, side), INPUT_PX, INPUT_PX)[..., :3]
 
 
-def random_view(crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator) -> Pixels:
+def random_view(
+    crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator, most_degrees: float = 22
+) -> tuple[Pixels, NDArray[np.float64]]:
+    """The pixels, and the 2 x 3 matrix that takes the crop's pixels to them."""
     pixels = _with_random_border(crop, crops, rng)
     mirror, zoom, stretch, turn, dx, dy = rng.triangular(-1, 0, 1, 6)
-    scale = INPUT_PX * CONTEXT / STORED_PX * 1.2**zoom
-    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), 22 * turn, scale), np.float64)
+    scale = _PLAIN_SCALE * 1.2**zoom
+    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), most_degrees * turn, scale), np.float64)
     matrix[:, 0] *= math.copysign(1.06**stretch, mirror)
     centre = (INPUT_PX - 1) / 2 + INPUT_PX * 0.09 * np.array([dx, dy])
     matrix[:, 2] = centre - (matrix[:, 0] + matrix[:, 1]) * (STORED_PX - 1) / 2
@@ -71,17 +83,7 @@ def random_view(crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator)
         view = augment.recompress(view, rng)
     if len(view) < INPUT_PX:
         view = np.asarray(cv2.resize(view, (INPUT_PX, INPUT_PX)))
-    return view
-
-
-def _main_face(pixels: Pixels, finder: Analyzer) -> Floats | None:
-    faces = finder(pixels)
-    if not len(faces):
-        return None
-    height, width = pixels.shape[:2]
-    offset = np.hypot(faces.x + (faces.w - width) / 2, faces.y + (faces.h - height) / 2)
-    main: Floats = faces.boxes[np.argmax(faces.score * (faces.w + faces.h) - offset)]
-    return main
+    return view, matrix
 
 
 def _cut(pixels: Pixels, face: Floats, labels: Floats) -> FaceCrop:
@@ -91,7 +93,7 @@ def _cut(pixels: Pixels, face: Floats, labels: Floats) -> FaceCrop:
     edges: NDArray[np.float64] = np.array([-x, -y, pixels.shape[1] - x, pixels.shape[0] - y])
     left, top, right, bottom = (edges * STORED_PX / side).clip(0, STORED_PX).round().astype(int)
     rgb = np.asarray(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), np.uint8)
-    return FaceCrop(rgb, (left, top, right, bottom), labels)
+    return FaceCrop(rgb, (left, top, right, bottom), (x, y, side), labels)
 
 
 def _with_random_border(crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator) -> Pixels:

@@ -16,18 +16,21 @@ from facekit.train.layers import ConvNorm
 AGE_SHARPNESS = 2.0
 
 
-class _Graph:
-    def __init__(self) -> None:
+class Graph:
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def apply(self, operator: str, *inputs: str, output: str = "", **attributes: object) -> str:
-        output = output or f"{operator.lower()}{len(self.nodes)}"
+        output = output or f"{self._prefix}{operator.lower()}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))  # type: ignore[arg-type]
         return output
 
     def constant(self, values: np.typing.NDArray[np.generic]) -> str:
-        self.constants.append(numpy_helper.from_array(values, f"constant{len(self.constants)}"))
+        self.constants.append(
+            numpy_helper.from_array(values, f"{self._prefix}constant{len(self.constants)}")
+        )
         return self.constants[-1].name
 
     def weights(self, values: Tensor) -> str:
@@ -49,23 +52,25 @@ class _Graph:
     def rectified(self, x: str, layer: ConvNorm) -> str:
         return self.apply("Relu", self.convolve(x, layer))
 
+    def stage(self, x: str, stage: Stage) -> str:
+        x = self.rectified(x, stage.down)
+        residual = self.convolve(self.rectified(x, stage.first), stage.second)
+        return self.apply("Relu", self.apply("Add", residual, x))
+
+    def on_whole_map(self, x: str, layer: ConvNorm) -> str:
+        """Rectified. As a convolution, it would read all its weights again for every face."""
+        weight, bias = layer.folded()
+        operands = self.weights(weight.flatten(1)), self.constant(bias.numpy())
+        return self.apply("Relu", self.apply("Gemm", self.apply("Flatten", x), *operands, transB=1))
+
 
 def export_onnx(network: CompactNetwork, temperatures: dict[str, float], output: Path) -> None:
-    graph = _Graph()
+    graph = Graph()
     x = graph.rectified(graph.rectified("faces", network.stem), network.detail)
     for stage in network.stages:
         assert isinstance(stage, Stage)
-        x = graph.rectified(x, stage.down)
-        residual = graph.convolve(graph.rectified(x, stage.first), stage.second)
-        x = graph.apply("Relu", graph.apply("Add", residual, x))
-    # As a convolution, this layer would read its 2.4 MB of weights again for every face.
-    weight, bias = network.gather.folded()
-    operands = (
-        graph.apply("Flatten", x),
-        graph.weights(weight.flatten(1)),
-        graph.constant(bias.numpy()),
-    )
-    features = graph.apply("Relu", graph.apply("Gemm", *operands, transB=1))
+        x = graph.stage(x, stage)
+    features = graph.on_whole_map(x, network.gather)
 
     for name, head in network.heads.items():
         gain = (AGE_SHARPNESS if name == "age" else 1) / temperatures[name]
@@ -77,8 +82,12 @@ def export_onnx(network: CompactNetwork, temperatures: dict[str, float], output:
     heads = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N"]) for name in network.heads
     ]
+    save_onnx(helper.make_graph(graph.nodes, "attributes", [faces], heads, graph.constants), output)
+
+
+def save_onnx(graph: onnx.GraphProto, output: Path) -> None:
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "attributes", [faces], heads, graph.constants),
+        graph,
         opset_imports=[helper.make_opsetid("", 17)],
         ir_version=8,
         producer_name="facekit",

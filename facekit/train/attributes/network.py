@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from facekit.train.layers import ConvNorm
 
@@ -36,7 +35,6 @@ class CompactNetwork(nn.Module):
         self.detail = ConvNorm(32, 32)
         self.stages = nn.ModuleList([Stage(32, 64), Stage(64, 128)])
         self.dropout = nn.Dropout(0.1)
-        # The whole 5 x 5 map, not its average: heads such as landmarks need to know where.
         self.gather = ConvNorm(128, FEATURES, size=5, stride=5)
         self.heads = nn.ModuleDict(
             {name: nn.Linear(FEATURES, HEAD_OUTPUTS[name]) for name in heads}
@@ -46,8 +44,5 @@ class CompactNetwork(nn.Module):
         x = self.detail(self.stem(faces).relu_()).relu_()
         for stage in self.stages:
             x = stage(x)
-        # As a matrix product, which trains three times as fast as the same convolution.
-        flat, weight = (t.permute(0, 2, 3, 1).flatten(1) for t in (x, self.gather.conv.weight))
-        gathered = functional.linear(self.dropout(flat), weight)
-        features = self.gather.norm(gathered[..., None, None]).relu_().flatten(1)
+        features = self.gather.on_whole_map(self.dropout(x)).relu_().flatten(1)
         return {name: head(features).float() for name, head in self.heads.items()}

@@ -37,7 +37,7 @@ def train_attributes(sets: list[Path], finder: Analyzer, run: Run) -> None:
     def batch_loss(rng: np.random.Generator) -> Tensor:
         chosen = rng.choice(len(crops), FACES_A_STEP, p=priorities / priorities.sum())
         batch = [crops[index] for index in chosen]
-        logits = network(_input([random_view(crop, crops, rng) for crop in batch], device))
+        logits = network(_input([random_view(crop, crops, rng)[0] for crop in batch], device))
         labels = _labels(batch).to(device)
         priorities[chosen] = (
             priorities[chosen] + LEAST_PRIORITY + doubt(logits, labels).cpu().numpy()

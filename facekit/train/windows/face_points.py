@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from facekit.train.points import points_of
+
 # Both eyes and the mouth, as x + iy from the window's centre, in window widths.
 LANDMARKS = np.array([-0.205 - 0.15j, 0.205 - 0.15j, 0.28j])
 # For each number of points, those that average to the eyes, the nose and the mouth.
@@ -20,15 +22,8 @@ LEAST_WIDTH_PX = 16
 
 def face_placements(rows: Sequence[dict[str, float]]) -> NDArray[np.float64]:
     """(faces, 5) as MarkedPhoto has them. Turned and tiny faces are left out."""
-    fits = (_fit(points) for points in map(_points, rows) if len(points) in LAYOUTS)
+    fits = (_fit(points) for points in map(points_of, rows) if len(points) in LAYOUTS)
     return np.array([fit for fit in fits if fit]).reshape(-1, 5)
-
-
-def _points(row: dict[str, float]) -> NDArray[np.complex128]:
-    points: list[complex] = []
-    while {f"x{len(points)}", f"y{len(points)}"} <= row.keys():
-        points.append(complex(row[f"x{len(points)}"], row[f"y{len(points)}"]))
-    return np.array(points)
 
 
 def _fit(points: NDArray[np.complex128]) -> tuple[float, ...] | None:

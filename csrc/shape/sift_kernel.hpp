@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "simd/dispatch.hpp"
+
+namespace facekit {
+
+constexpr int kOrientations = 8;
+constexpr int kSiftCells = 4;  // each way
+constexpr int kSiftOverrun = 16;  // pixels past a row's end that the kernels may touch
+
+// For each pixel of a row, its gradient's strength in each orientation. Reads one pixel all round.
+FACEKIT_DECLARE_KERNEL(void orient_row(const std::uint8_t* pixels, std::ptrdiff_t row_bytes,
+                                       int width, float* strengths))
+
+// How the cells along one axis weigh the pixels.
+struct CellWeights {
+  int starts[kSiftCells];  // from the window's first pixel
+  int length;
+  const float* weights;  // (kSiftCells, length)
+};
+
+// `strengths` is the window's first pixel. `scratch` holds kSiftCells rows of it, with the overrun.
+FACEKIT_DECLARE_KERNEL(void pool_cells(const float* strengths, std::ptrdiff_t row_floats,
+                                       const CellWeights& across, const CellWeights& down,
+                                       float* scratch, float* descriptor))
+
+// sums[o] is the dot product of the inputs and output o's weights, which lie within +-64 and are
+// stored as (inputs / 4, outputs, 4). Outputs are a multiple of 64.
+FACEKIT_DECLARE_KERNEL(void multiply_bytes(const std::uint8_t* inputs, int input_count,
+                                           const std::int8_t* weights, int outputs,
+                                           std::int32_t* sums))
+
+}  // namespace facekit

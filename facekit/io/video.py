@@ -1,0 +1,146 @@
+"""Videos, animations and cameras as upright frames with their times."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageSequence
+
+from facekit.errors import ImageError
+from facekit.io.arrays import Pixels, checked_array
+from facekit.io.folders import VIDEO_SUFFIXES
+from facekit.io.images import FilePath, ImageInput, read_image
+
+if TYPE_CHECKING:
+    import av
+
+VideoInput = FilePath | int | Iterable[ImageInput]
+
+# Listed, since FFmpeg also follows playlists, to other files and to the network.
+CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf"
+MOST_DECODING_THREADS = 8  # each holds frames
+ANIMATIONS = ("GIF", "WEBP")
+SHORTFALL_SECONDS = 0.5  # against the header's duration, that is not yet damage
+# Browsers show a frame this long if it asks for next to no time.
+SHORTEST_FRAME_MS, USUAL_FRAME_MS = 20, 100
+
+
+class Frame(NamedTuple):
+    pixels: Pixels
+    time: float | None  # seconds
+    bgr: bool = False
+
+
+def is_video(path: str) -> bool:
+    return path.lower().endswith(VIDEO_SUFFIXES) or (
+        path.lower().endswith((".gif", ".webp")) and _is_animation(path)
+    )
+
+
+def read_frames(source: VideoInput, threads: int = 1, bgr: bool = False) -> Iterator[Frame]:
+    """Raises OSError if it cannot be opened, and ImageError at the end if it is damaged."""
+    if isinstance(source, int):
+        yield from _camera_frames(source)
+    elif not isinstance(source, str | os.PathLike):
+        yield from (Frame(read_image(i), None, bgr and isinstance(i, np.ndarray)) for i in source)
+    elif _is_animation(source):
+        yield from _animation_frames(source)
+    else:
+        with open(source, "rb") as file:
+            yield from _container_frames(file, threads)
+
+
+def _is_animation(path: FilePath) -> bool:
+    try:
+        with Image.open(path, formats=ANIMATIONS) as picture:
+            return bool(getattr(picture, "is_animated", False))
+    except Exception:  # reported when it is read
+        return False
+
+
+def _animation_frames(path: FilePath) -> Iterator[Frame]:
+    elapsed_ms = 0
+    with Image.open(path, formats=ANIMATIONS) as animation:
+        try:
+            for picture in ImageSequence.Iterator(animation):
+                yield Frame(read_image(picture), elapsed_ms / 1000)
+                shown_ms = picture.info.get("duration", 0)
+                elapsed_ms += shown_ms if shown_ms >= SHORTEST_FRAME_MS else USUAL_FRAME_MS
+        except Exception as error:  # Pillow's readers raise many types on damaged files
+            raise ImageError(f"damaged after {elapsed_ms / 1000:.2f} s: {error}") from error
+
+
+def _camera_frames(index: int) -> Iterator[Frame]:
+    import cv2
+
+    camera, started = cv2.VideoCapture(index), time.monotonic()
+    try:
+        if not camera.isOpened():
+            raise OSError(f"cannot open camera {index}")
+        while (shot := camera.read())[0]:
+            yield Frame(checked_array(shot[1]), time.monotonic() - started, bgr=True)
+        raise ImageError(f"camera {index} stopped giving frames")
+    finally:
+        camera.release()
+
+
+def _container_frames(file: IO[bytes], threads: int) -> Iterator[Frame]:
+    import av
+
+    try:
+        container = av.open(
+            file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
+        )
+    except (av.FFmpegError, OSError) as error:
+        raise ImageError(
+            f"not a video that facekit reads, or cut short: {error.strerror}"
+        ) from None
+    with container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            raise ImageError("it has no video stream that facekit can decode")
+        stream.thread_type, stream.thread_count = "AUTO", min(threads, MOST_DECODING_THREADS)
+        aspect, rate = float(stream.sample_aspect_ratio or 1), float(stream.guessed_rate or 25)
+        converter = av.video.reformatter.VideoReformatter()
+        for index, frame in zip(count(), _decoded(container, stream)):
+            shown = converter.reformat(
+                frame, max(round(frame.width * aspect), 1), format="rgb24", threads=1
+            )
+            pixels = checked_array(np.rot90(shown.to_ndarray(), round(frame.rotation / 90)))
+            yield Frame(pixels, index / rate if frame.time is None else frame.time)
+
+
+def _decoded(
+    container: "av.container.InputContainer", stream: "av.VideoStream"
+) -> Iterator["av.VideoFrame"]:
+    """Goes on past a bad packet. A cut file ends quietly, so its length is checked."""
+    import av
+
+    reached, frames, fault = 0.0, 0, None
+    try:
+        for packet in container.demux():
+            if (start := packet.dts if packet.pts is None else packet.pts) is not None:
+                reached = max(reached, float((start + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is not stream:
+                continue
+            try:
+                for frame in stream.decode(packet):
+                    if frame.is_corrupt or packet.is_corrupt:
+                        fault = fault or f"damaged at {reached:.2f} s"
+                    frames += 1
+                    yield frame
+            except av.FFmpegError as error:
+                fault = fault or f"damaged at {reached:.2f} s: {error.strerror}"
+    except av.FFmpegError as error:
+        fault = fault or f"damaged at {reached:.2f} s: {error.strerror}"
+        yield from stream.decode(None)
+    promised = (container.duration or 0) / av.time_base
+    if container.format.name == "avi" and stream.time_base:  # FFmpeg fits its duration to the file
+        promised = float(stream.frames * stream.time_base)
+    if reached < promised - SHORTFALL_SECONDS:
+        fault = f"cut short at {reached:.2f} s of {promised:.2f}"
+    if fault or not frames:
+        raise ImageError(fault or "it has no frames")

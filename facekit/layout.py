@@ -1,0 +1,43 @@
+"""Where each value lies in the core's table of faces, and which of them a result shows."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+DETECTION_COLUMNS = ("x", "y", "w", "h", "score")
+ATTRIBUTE_COLUMNS = ("smile", "male", "age")
+POSE_COLUMNS = ("yaw", "pitch", "roll")
+POINT_COLUMNS = tuple(f"{axis}{index}" for index in range(68) for axis in "xy")
+FIRST_COLUMNS = (*DETECTION_COLUMNS, *ATTRIBUTE_COLUMNS, "track", *POSE_COLUMNS)  # always there
+
+
+@dataclass(frozen=True)
+class Layout:
+    attributes: tuple[str, ...] = ()
+    landmarks: bool = False
+    pose: bool = False
+    units: tuple[str, ...] = ()
+    graded_units: tuple[str, ...] = ()  # those with more than two states
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        points = POINT_COLUMNS if self.landmarks or self.pose or self.units else ()
+        units = (unit + part for part in ("", "_state", "_intensity") for unit in self.units)
+        return {name: at for at, name in enumerate((*FIRST_COLUMNS, *points, *units))}
+
+    @cached_property
+    def brief_columns(self) -> tuple[str, ...]:
+        derived = ("age_group", "age_decade") if "age" in self.attributes else ()
+        return DETECTION_COLUMNS + self.attributes + derived
+
+    @cached_property
+    def bulk_columns(self) -> tuple[str, ...]:
+        """The many plain numbers that end a row."""
+        states = (f"{unit}_state" for unit in self.graded_units)
+        return (*POINT_COLUMNS * self.landmarks, *POSE_COLUMNS * self.pose, *self.units, *states)
+
+    @cached_property
+    def bulk_places(self) -> list[int]:
+        return [self.index[name] for name in self.bulk_columns]
+
+    def __reduce__(self) -> tuple[type["Layout"], tuple[object, ...]]:
+        return Layout, tuple(getattr(self, field.name) for field in fields(self))  # not the caches

@@ -1,0 +1,1 @@
+"""Training an active appearance model."""

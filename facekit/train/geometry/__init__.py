@@ -1,0 +1,1 @@
+"""The multi-task CNN's second branch: landmarks, pose and expression."""

@@ -1,0 +1,71 @@
+"""`facekit train geometry`: add landmarks, pose and expression to an attribute model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from facekit import models
+from facekit.analyzer import Analyzer
+from facekit.train.attributes.crops import PLAIN_VIEW, STORED_PX, FaceCrop, face_crops, random_view
+from facekit.train.attributes.network import INPUT_PX
+from facekit.train.geometry.network import HEAD_SCALES, GeometryBranch, Trunk, geometry_loss
+from facekit.train.labels import read_labels
+from facekit.train.loop import best_device, fit
+from facekit.train.points import MIRRORED_68, as_complex, as_pairs, head_axes, point_columns
+from facekit.train.run import Run, console
+
+COLUMNS = (*point_columns(68), "yaw", "pitch", "roll", *models.ACTION_UNITS)
+FACES_A_STEP = 128
+MOST_DEGREES = 38
+
+
+def train_geometry(sets: Sequence[Path], base: Path, finder: Analyzer, run: Run) -> None:
+    """A set is drawn from by the root of its size, so that small ones are not drowned."""
+    trunk = Trunk(base)
+    crops: list[FaceCrop] = []
+    shares: list[float] = []
+    for folder in sets:
+        found = face_crops(read_labels(folder, "train"), finder, COLUMNS)
+        console.print(f"{folder}: {len(found)} faces")
+        crops += found
+        shares += [max(len(found), 1) ** -0.5] * len(found)
+    usual = _targets(crops, np.tile(PLAIN_VIEW, (len(crops), 1, 1))) if crops else {}
+    if not crops or any(target.isnan().all() for target in usual.values()):
+        raise ValueError("the sets must label 68 points, yaw, pitch and roll, and an action unit")
+    torch.manual_seed(run.seed)
+    branch, device, limits = GeometryBranch(), best_device(), np.cumsum(shares)
+    for name in ("landmarks", "pose"):
+        branch.heads[name].state_dict()["bias"][:] = usual[name].nanmean(0) / HEAD_SCALES[name]
+
+    def batch_loss(rng: np.random.Generator) -> Tensor:
+        batch = [crops[i] for i in limits.searchsorted(rng.uniform(0, limits[-1], FACES_A_STEP))]
+        views, matrices = zip(
+            *(random_view(c, crops, rng, MOST_DEGREES) for c in batch), strict=True
+        )
+        targets = {name: t.to(device) for name, t in _targets(batch, np.stack(matrices)).items()}
+        return geometry_loss(branch(trunk(np.stack(views)).to(device)), targets)
+
+    fit(branch, batch_loss, run, rate=3e-3, weight_decay=0.1)
+    branch.export(trunk, run.output)
+
+
+def _targets(crops: Sequence[FaceCrop], to_views: NDArray[np.float64]) -> dict[str, Tensor]:
+    """Points are from the view's centre, in its sides."""
+    pairs, angles, units = np.hsplit(np.stack([crop.labels for crop in crops]), [136, 139])
+    x, y, side = np.array([crop.region for crop in crops]).T[..., None]
+    stored = (as_complex(pairs) + 0.5 + 0.5j - x - 1j * y) * STORED_PX / side - 0.5 - 0.5j
+    across, down, shift = (to_views[:, 0] + 1j * to_views[:, 1]).T[..., None]
+    points = (
+        (across * stored.real + down * stored.imag + shift + 0.5 + 0.5j) / INPUT_PX - 0.5 - 0.5j
+    )
+    axes = head_axes(angles)
+    axes = across / abs(across) * axes.real + down / abs(down) * axes.imag
+    mirrored = np.linalg.det(to_views[..., :2]) < 0
+    points[mirrored] = points[mirrored][:, MIRRORED_68]
+    axes[mirrored, 0] *= -1
+    arrays = {"landmarks": as_pairs(points), "pose": as_pairs(axes), "expression": units}
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}

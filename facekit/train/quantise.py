@@ -1,0 +1,82 @@
+"""`facekit train quantise`: the multi-task CNN with 8-bit convolutions, for the CPU."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import numpy_helper
+from onnxruntime import quantization
+
+from facekit.analyzer import Analyzer
+from facekit.atomic import replacing
+from facekit.io.images import read_image
+from facekit.runtime.sessions import cpu_session
+from facekit.train.face_boxes import labelled_boxes, network_input
+from facekit.train.labels import read_labels
+
+PHOTOS_A_SET = 250
+
+
+def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, output: Path) -> None:
+    """Each map's step comes from its range on faces of the sets."""
+    (given,) = cpu_session(file).get_inputs()
+    inputs = [{given.name: face} for face in _faces(sets, finder, given.shape[-1])]
+    if not inputs:
+        raise ValueError("found no face in the sets")
+    model = onnx.load(file)
+    convolutions = [node for node in model.graph.node if node.op_type == "Conv"]
+    _widen(model.graph, {node.input[1] for node in convolutions})
+    if not convolutions:
+        raise ValueError(f"{file} has no convolution left to quantise")
+    # In 8 bits the stem is no faster, and what follows the last 3 x 3 layers only loses precision.
+    gathered = {node.output[0] for node in model.graph.node if node.op_type == "Gemm"}
+    exact = [convolutions[0], *(node for node in convolutions if _is_unpadded(node))]
+    for node in model.graph.node:
+        if gathered.intersection(node.input):
+            gathered.update(node.output)
+            exact.append(node)
+    for node in exact:
+        node.name = node.output[0]
+    with tempfile.TemporaryDirectory() as folder, replacing(output) as partial:
+        onnx.save(model, widened := Path(folder, "widened.onnx"))
+        quantization.quantize_static(
+            widened,
+            partial,
+            SimpleNamespace(get_next=lambda: inputs.pop() if inputs else None),
+            quantization.QuantFormat.QOperator,
+            op_types_to_quantize=["Conv", "Add", "Relu"],
+            per_channel=True,
+            reduce_range=True,  # or AVX2's 16-bit sums would saturate
+            activation_type=quantization.QuantType.QUInt8,
+            nodes_to_exclude=[node.name for node in exact],
+            # One odd face can reach several times the usual range.
+            calibrate_method=quantization.CalibrationMethod.Percentile,
+            extra_options={"CalibPercentile": 99.995},
+        )
+
+
+def _faces(sets: Sequence[Path], finder: Analyzer, side_px: int) -> Iterator[NDArray[np.float32]]:
+    for folder in sets:
+        photos = read_labels(folder, "train")
+        for photo in photos[:: len(photos) // PHOTOS_A_SET + 1]:
+            pixels = read_image(photo.path)
+            if (box := labelled_boxes(photo, pixels, finder)[0]) is not None:
+                yield network_input(pixels, box, side_px)
+
+
+def _is_unpadded(convolution: onnx.NodeProto) -> bool:
+    return not any(any(given.ints) for given in convolution.attribute if given.name == "pads")
+
+
+def _widen(graph: onnx.GraphProto, names: set[str]) -> None:
+    """These weights are stored at half size and cast, but the quantiser takes only constants."""
+    constants = {constant.name: constant for constant in graph.initializer}
+    for cast in [node for node in graph.node if node.op_type == "Cast" and node.output[0] in names]:
+        halves = constants[cast.input[0]]
+        whole = numpy_helper.to_array(halves).astype(np.float32)
+        halves.CopyFrom(numpy_helper.from_array(whole, cast.output[0]))
+        graph.node.remove(cast)

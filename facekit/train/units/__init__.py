@@ -1,0 +1,1 @@
+"""Training the action units' conditional random fields."""

@@ -1,0 +1,108 @@
+"""Coded photos and video frames, as the features that the pipeline gives a CRF."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import tee
+
+import numpy as np
+import safetensors.numpy
+
+from facekit import _core, models
+from facekit.analyzer import Analyzer
+from facekit.batch.schedule import ordered_map
+from facekit.errors import ImageError
+from facekit.faces import Floats
+from facekit.io.arrays import Pixels
+from facekit.io.images import read_image
+from facekit.io.video import is_video, read_frames
+from facekit.train.aam.appearance import aligned
+from facekit.train.face_boxes import labelled_boxes
+from facekit.train.labels import LabelledPhoto
+from facekit.train.linear import Components
+from facekit.train.points import as_complex, as_pairs, points_of
+
+RADIUS_PX = 26  # of the face, where SIFT is taken
+LEAST_CONFIDENCE = 0.9
+
+Row = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Sample:
+    row: Row
+    follows: bool  # the sample before is the same face, one frame earlier
+    parameters: Floats  # shape, texture and the CNN's logits; only the first without a picture
+    at_points: Pixels | None
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._finder, self._describer = Analyzer(tasks="detect", min_score=0.4), Analyzer()
+        self._aam = _core.Aam(models.AAM)
+        arrays = safetensors.numpy.load_file(models.AAM)
+        self.appearance = {
+            n: a for n, a in arrays.items() if n.startswith(("shape.", "texture.", "triangles"))
+        }
+
+    def samples(self, coded: Sequence[LabelledPhoto]) -> list[Sample]:
+        """A frame or photo in which no face is found is left out."""
+        for item in coded:
+            if not item.path.exists():
+                raise ValueError(f"the labels name {item.path}, which does not exist")
+        return [
+            s for found in ordered_map(self._samples_of, coded, self._finder.threads) for s in found
+        ]
+
+    def _samples_of(self, item: LabelledPhoto) -> list[Sample]:
+        try:
+            if item.path.is_dir():
+                return self._of_points(item)
+            return list(self._of_video(item) if is_video(str(item.path)) else self._of_photo(item))
+        except ImageError as error:
+            raise ImageError(f"{item.path}: {error}") from error
+
+    def _features(self, pixels: Pixels, box: Floats) -> tuple[Floats, Pixels]:
+        return _core.expression_features(
+            self._describer.batch(), self._aam, RADIUS_PX, pixels, box.tolist()
+        )
+
+    def _of_photo(self, photo: LabelledPhoto) -> Iterator[Sample]:
+        pixels = read_image(photo.path)
+        for row, box in zip(photo.rows, labelled_boxes(photo, pixels, self._finder), strict=True):
+            if box is not None:
+                yield Sample(row, False, *self._features(pixels, box))
+
+    def _of_video(self, video: LabelledPhoto) -> Iterator[Sample]:
+        """The codes are for each frame's largest face."""
+        rows = {row.get("frame"): row for row in video.rows}
+        if None in rows or len(rows) < len(video.rows):
+            raise ValueError(f"{video.path}: each row of a video needs a `frame` of its own")
+        pictures, copies = tee(frame.pixels for frame in read_frames(video.path))
+        last = None
+        for faces in self._finder.video(copies):
+            if faces.error:
+                raise ImageError(faces.error)
+            pixels, row = next(pictures), rows.get(faces.frame)
+            if (
+                row
+                and len(faces)
+                and row.get("success", 1)
+                and row.get("confidence", 1) >= LEAST_CONFIDENCE
+            ):
+                face = faces[int(np.argmax(faces.w * faces.h))]
+                follows = last == (row["frame"] - 1, face.track[0])
+                last = row["frame"], face.track[0]
+                yield Sample(row, follows, *self._features(pixels, face.boxes[0]))
+
+    def _of_points(self, item: LabelledPhoto) -> list[Sample]:
+        """Rows without a file. Their shapes are centred, since they need not be iBUG's exactly."""
+        if any(len(points_of(row)) != 68 for row in item.rows):
+            raise ValueError(f"{item.path}: a row without a `file` needs 68 points")
+        model = Components(
+            *(self.appearance[f"shape.{part}"] for part in ("mean", "basis", "deviations"))
+        )
+        shapes = aligned(as_complex(model.mean), np.array([points_of(row) for row in item.rows]))
+        parameters = model.parameters(as_pairs(shapes))
+        follows = np.diff(item.table("frame")[:, 0], prepend=np.nan) == 1
+        centred = (parameters - parameters.mean(axis=0)).astype(np.float32)
+        return [Sample(*parts, None) for parts in zip(item.rows, follows, centred, strict=True)]
