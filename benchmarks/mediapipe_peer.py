@@ -1,4 +1,7 @@
-"""Prints MediaPipe's milliseconds a frame, with decoding. It runs in an environment of its own."""
+"""Prints MediaPipe's milliseconds a frame, with decoding, and the share in which it finds a face.
+
+It runs in an environment of its own.
+"""
 
 import os
 import sys
@@ -17,15 +20,15 @@ def main(task_file: str, *videos: str) -> None:
         output_facial_transformation_matrixes=True,
     )
     landmarker = vision.FaceLandmarker.create_from_options(options)
-    converter, frames, start = av.video.reformatter.VideoReformatter(), 0, time.perf_counter()
+    converter, found, start = av.video.reformatter.VideoReformatter(), [], time.perf_counter()
     for video in videos:
         with av.open(video) as container:
             for frame in container.decode(video=0):
                 rgb = converter.reformat(frame, format="rgb24").to_ndarray()
                 rgb = rgb if rgb.flags.c_contiguous else rgb.copy()
-                landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, rgb))
-                frames += 1
-    print(1000 * (time.perf_counter() - start) / frames)
+                result = landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, rgb))
+                found.append(bool(result.face_landmarks))
+    print(1000 * (time.perf_counter() - start) / len(found), sum(found) / len(found))
 
 
 if __name__ == "__main__":

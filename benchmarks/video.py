@@ -19,23 +19,26 @@ CLIPS = 4  # of `au_clips` dev
 
 def video(bench: Bench) -> Rows:
     samples = sorted(bench.videos.glob("*.mkv"))
-    groups = {
-        "the samples": samples,
-        "au_clips": bench.files("au_clips")[:CLIPS],
-        "the samples at 1280 x 720": [_at_720p(file, bench.scratch) for file in samples],
+    groups = {"the samples": samples, "au_clips": bench.files("au_clips")[:CLIPS]}
+    groups |= {
+        f"{name} at 1280 x 720": [_at_720p(file, bench.scratch) for file in files]
+        for name, files in groups.items()
     }
     one, two = (Analyzer(tasks="all", device="cpu", threads=threads) for threads in (1, 2))
     rows: Rows = []
     for name, files in groups.items():
         laps = [
-            (_peer_ms(bench, files), _our_ms(bench, one, files), _our_ms(bench, two, files))
+            (*_peer(bench, files), _our_ms(bench, one, files), _our_ms(bench, two, files))
             for _ in range(bench.rounds)
         ]
-        peer, ours, threaded = (round(statistics.median(ms), 2) for ms in zip(*laps, strict=True))
+        peer, found, ours, threaded = (
+            round(statistics.median(figures), 2) for figures in zip(*laps, strict=True)
+        )
         rows.append(
             {
                 "videos": name,
                 "MediaPipe ms": peer,
+                "it finds a face in": found,
                 "facekit ms": ours,
                 "x MediaPipe": round(peer / ours, 1),
                 "two threads": threaded,
@@ -44,9 +47,10 @@ def video(bench: Bench) -> Rows:
     return rows
 
 
-def _peer_ms(bench: Bench, files: Sequence[Path]) -> float:
+def _peer(bench: Bench, files: Sequence[Path]) -> list[float]:
     call = bench.mediapipe, "-I", Path(__file__).with_name("mediapipe_peer.py"), bench.landmarker
-    return float(subprocess.check_output([*map(str, call), *files], stderr=subprocess.DEVNULL))
+    said = subprocess.check_output([*map(str, call), *files], stderr=subprocess.DEVNULL)
+    return list(map(float, said.split()))
 
 
 def _our_ms(bench: Bench, analyzer: Analyzer, files: Sequence[Path]) -> float:
@@ -59,6 +63,13 @@ def _at_720p(file: Path, folder: Path) -> Path:
     output = folder / f"{file.stem}.mp4"
     with video_writer(output) as write:
         for frame in read_frames(file):
-            enlarged = cv2.resize(frame.pixels, (960, 720), interpolation=cv2.INTER_CUBIC)
-            write(np.pad(enlarged, ((0, 0), (160, 160), (0, 0)), "edge"), frame.time or 0)
+            scale = min(1280 / frame.pixels.shape[1], 720 / frame.pixels.shape[0])
+            enlarged = cv2.resize(
+                frame.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC
+            )
+            spare = np.subtract((720, 1280, 3), enlarged.shape)
+            write(
+                np.pad(enlarged, np.column_stack([spare // 2, spare - spare // 2]), "edge"),
+                frame.time or 0,
+            )
     return output

@@ -5,8 +5,8 @@
 namespace facekit {
 namespace {
 
-// Below this, SIFT has too few pixels to see.
-constexpr float kLeastRefinedPx = 32;
+// Below this, SIFT has too few pixels to gain much.
+constexpr float kLeastRefinedPx = 24;
 // The points know a head's turn best, until half of them are hidden.
 constexpr float kFrontalYaw = 30, kProfileYaw = 55;
 constexpr float kPointsShareOfPose = 0.6f;

@@ -19,7 +19,7 @@ from facekit.io.table import arrow_table, column_names, plain, text_rows
 from facekit.layout import POSE_COLUMNS
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-PART_ROWS = 50_000
+PART_ROWS = 5_000
 PART_SECONDS = 30
 
 
