@@ -6,8 +6,14 @@ from functools import cached_property
 DETECTION_COLUMNS = ("x", "y", "w", "h", "score")
 ATTRIBUTE_COLUMNS = ("smile", "male", "age")
 POSE_COLUMNS = ("yaw", "pitch", "roll")
-POINT_COLUMNS = tuple(f"{axis}{index}" for index in range(68) for axis in "xy")
 FIRST_COLUMNS = (*DETECTION_COLUMNS, *ATTRIBUTE_COLUMNS, "track", *POSE_COLUMNS)  # always there
+
+
+def point_columns(count: int) -> tuple[str, ...]:
+    return tuple(f"{axis}{index}" for index in range(count) for axis in "xy")
+
+
+POINT_COLUMNS = point_columns(68)
 
 
 @dataclass(frozen=True)

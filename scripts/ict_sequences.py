@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from facekit.train.points import head_axes, point_columns
+from facekit.layout import POINT_COLUMNS
+from facekit.train.points import head_axes
 
 EXPRESSIONS = {
     "AU01": "browInnerUp",
@@ -48,7 +49,7 @@ def main() -> None:
     options.output.mkdir()
     with (options.output / "labels.csv").open("w", newline="") as file:
         table = csv.writer(file)
-        table.writerow(["file", "frame", *point_columns(68), *EXPRESSIONS])
+        table.writerow(["file", "frame", *POINT_COLUMNS, *EXPRESSIONS])
         for sequence in range(SEQUENCES):
             face = model["neutral"] + np.tensordot(
                 rng.normal(size=len(model["identity"])), model["identity"], 1

@@ -83,12 +83,12 @@ def photos(tmp_path, astronaut):
 
 @pytest.fixture(scope="session")
 def encode():
-    def write(file, pictures, times=None, codec="libx264", rotation=0, aspect=1):
-        """At 25 frames a second, unless given times. An MP4's index comes first."""
+    def write(file, pictures, times=None, codec="libx264", rotation=0, aspect=1, rate=25):
+        """At a steady rate, unless given times. An MP4's index comes first."""
         options = {"movflags": "faststart"} if file.suffix == ".mp4" else {}
         with av.open(file, "w", container_options=options) as container:
-            stream = container.add_stream(codec, 25)
-            stream.codec_context.time_base = tick = Fraction(1, 100 if times else 25)
+            stream = container.add_stream(codec, rate)
+            stream.codec_context.time_base = tick = Fraction(1, 100 if times else rate)
             stream.codec_context.sample_aspect_ratio = Fraction(aspect)
             stream.set_display_rotation(rotation)
             for index, picture in enumerate(pictures):

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -23,7 +24,7 @@ VideoInput = FilePath | int | Iterable[ImageInput]
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf"
 MOST_DECODING_THREADS = 8  # each holds frames
 ANIMATIONS = ("GIF", "WEBP")
-SHORTFALL_SECONDS = 0.5  # against the header's duration, that is not yet damage
+SHORTFALL_SECONDS = 0.5  # and one frame, against the header's duration, are not yet damage
 # Browsers show a frame this long if it asks for next to no time.
 SHORTEST_FRAME_MS, USUAL_FRAME_MS = 20, 100
 
@@ -120,16 +121,24 @@ def _decoded(
     import av
 
     reached, frames, fault = 0.0, 0, None
+    is_avi = container.format.name == "avi"
+    # AVI has only the times of its slots, and FFmpeg guesses wrongly for frames out of order.
+    uses_slots = is_avi and stream.codec_context.name in ("h264", "hevc")
+    slots: deque[int] = deque()
     try:
         for packet in container.demux():
             if (start := packet.dts if packet.pts is None else packet.pts) is not None:
                 reached = max(reached, float((start + (packet.duration or 0)) * packet.time_base))
             if packet.stream is not stream:
                 continue
+            if uses_slots and packet.dts is not None:
+                slots.append(packet.dts)
             try:
                 for frame in stream.decode(packet):
                     if frame.is_corrupt or packet.is_corrupt:
                         fault = fault or f"damaged at {reached:.2f} s"
+                    if slots:
+                        frame.pts = slots.popleft()
                     frames += 1
                     yield frame
             except av.FFmpegError as error:
@@ -138,9 +147,9 @@ def _decoded(
         fault = fault or f"damaged at {reached:.2f} s: {error.strerror}"
         yield from stream.decode(None)
     promised = (container.duration or 0) / av.time_base
-    if container.format.name == "avi" and stream.time_base:  # FFmpeg fits its duration to the file
+    if is_avi and stream.time_base:  # FFmpeg fits its duration to the file
         promised = float(stream.frames * stream.time_base)
-    if reached < promised - SHORTFALL_SECONDS:
+    if reached < promised - SHORTFALL_SECONDS - 1 / (stream.guessed_rate or 1):
         fault = f"cut short at {reached:.2f} s of {promised:.2f}"
     if fault or not frames:
         raise ImageError(fault or "it has no frames")

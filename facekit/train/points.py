@@ -14,10 +14,6 @@ for _run in (range(17), range(17, 27), range(31, 36), *_EYES, *_LIPS):
     MIRRORED_68[list(_run)] = _run[::-1]
 
 
-def point_columns(count: int) -> list[str]:
-    return [f"{axis}{index}" for index in range(count) for axis in "xy"]
-
-
 def points_of(row: dict[str, float]) -> Points:
     """Those that a row of labels has, from x0, y0 to the first gap."""
     points: list[complex] = []

@@ -29,6 +29,16 @@ def test_every_frame_has_the_containers_time(name, codec, encode, finder, portra
     assert all(faces.track.tolist() == [0] and not faces.error for faces in frames)
 
 
+def test_reordered_frames_in_an_avi_have_their_slots_times(encode, portrait, tmp_path):
+    frames = read_frames(encode(tmp_path / "v.avi", [portrait] * 12))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(12) / 25)
+
+
+def test_a_slow_video_is_not_taken_for_a_cut_one(encode, finder, portrait, tmp_path):
+    file = encode(tmp_path / "v.flv", [portrait] * 5, codec="flv", rate=1)
+    assert [faces.error for faces in finder.video(file)] == [None] * 5
+
+
 @pytest.mark.parametrize("quarter_turns", [0, 1, 2, 3])
 def test_rotation_and_pixel_aspect_are_undone(quarter_turns, encode, portrait, tmp_path):
     stored = np.rot90(portrait, -quarter_turns)

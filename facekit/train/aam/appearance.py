@@ -51,6 +51,11 @@ def appearance_arrays(faces: Sequence[ShapedFace]) -> Arrays:
     return {"triangles": triangles, **shape.arrays("shape"), **texture.arrays("texture")}
 
 
+def appearance_part(arrays: Arrays) -> Arrays:
+    """Those that `appearance_arrays` made."""
+    return {n: a for n, a in arrays.items() if n.startswith(("triangles", "shape.", "texture."))}
+
+
 def axis_arrays(faces: Sequence[ShapedFace], mean: Points) -> Arrays:
     """The inverse of a 3D face: the weights that take its points, as seen, to the head's axes.
 

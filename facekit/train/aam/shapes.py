@@ -14,6 +14,7 @@ from facekit.batch.schedule import ordered_map
 from facekit.io.arrays import Pixels
 from facekit.io.folders import PictureFiles
 from facekit.io.images import read_image
+from facekit.layout import point_columns
 from facekit.train.face_boxes import labelled_boxes
 from facekit.train.labels import LabelledPhoto, read_labels
 from facekit.train.points import (
@@ -21,7 +22,6 @@ from facekit.train.points import (
     Points,
     as_complex,
     head_axes,
-    point_columns,
     points_of,
 )
 

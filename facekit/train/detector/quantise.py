@@ -14,8 +14,8 @@ from facekit.atomic import replacing
 from facekit.models import DETECTOR_FORMAT
 from facekit.train.detector.network import LAYERS, DenseNetwork
 from facekit.train.layers import ConvNorm
+from facekit.train.linear import LARGEST_WEIGHT
 
-LARGEST_WEIGHT = 64  # one bit short of int8, so that AVX2's 16-bit sums never saturate
 CHANNEL_MULTIPLE = 16
 
 

@@ -10,15 +10,16 @@ from torch import Tensor
 
 from facekit import models
 from facekit.analyzer import Analyzer
+from facekit.layout import POINT_COLUMNS
 from facekit.train.attributes.crops import PLAIN_VIEW, STORED_PX, FaceCrop, face_crops, random_view
 from facekit.train.attributes.network import INPUT_PX
 from facekit.train.geometry.network import HEAD_SCALES, GeometryBranch, Trunk, geometry_loss
 from facekit.train.labels import read_labels
 from facekit.train.loop import best_device, fit
-from facekit.train.points import MIRRORED_68, as_complex, as_pairs, head_axes, point_columns
+from facekit.train.points import MIRRORED_68, as_complex, as_pairs, head_axes
 from facekit.train.run import Run, console
 
-COLUMNS = (*point_columns(68), "yaw", "pitch", "roll", *models.ACTION_UNITS)
+COLUMNS = (*POINT_COLUMNS, "yaw", "pitch", "roll", *models.ACTION_UNITS)
 FACES_A_STEP = 128
 MOST_DEGREES = 38
 

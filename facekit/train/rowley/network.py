@@ -6,10 +6,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facekit import models
+from facekit.train.linear import LARGEST_WEIGHT
 
 SIDE = 20
 UNITS_A_FIELD = 3
-LARGEST_WEIGHT = 64
 MIDDLE_LEVEL, LEVELS_A_UNIT = 127, 73  # the mean and deviation of an equalised pixel
 FIELDS = (  # x, y, w, h
     *((x, y, 10, 10) for y in (0, 10) for x in (0, 10)),

@@ -15,7 +15,7 @@ from facekit.faces import Floats
 from facekit.io.arrays import Pixels
 from facekit.io.images import read_image
 from facekit.io.video import is_video, read_frames
-from facekit.train.aam.appearance import aligned
+from facekit.train.aam.appearance import aligned, appearance_part
 from facekit.train.face_boxes import labelled_boxes
 from facekit.train.labels import LabelledPhoto
 from facekit.train.linear import Components
@@ -40,9 +40,7 @@ class Sampler:
         self._finder, self._describer = Analyzer(tasks="detect", min_score=0.4), Analyzer()
         self._aam = _core.Aam(models.AAM)
         arrays = safetensors.numpy.load_file(models.AAM)
-        self.appearance = {
-            n: a for n, a in arrays.items() if n.startswith(("shape.", "texture.", "triangles"))
-        }
+        self.appearance = appearance_part(arrays)
 
     def samples(self, coded: Sequence[LabelledPhoto]) -> list[Sample]:
         """A frame or photo in which no face is found is left out."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from facekit import models
 from facekit.atomic import replacing
+from facekit.train.aam.appearance import appearance_part
 from facekit.train.labels import read_labels
 from facekit.train.linear import Arrays, Components, Floats, as_stored, feature_mapping
 from facekit.train.run import Run, console
@@ -47,9 +48,7 @@ def train_units(
     coded = table["numbers"].tolist()
     if missing := set(numbers) - set(coded):
         raise ValueError(f"the sets do not code unit {min(missing)} both as absent and as present")
-    arrays = {
-        name: a for name, a in table.items() if name.startswith(("shape.", "texture.", "triangles"))
-    }
+    arrays = appearance_part(table)
     units, columns = [], []
     for number in numbers or coded:
         states, intensities = table[f"states{number}"], table[f"intensities{number}"]
