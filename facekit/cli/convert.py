@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from facekit.atomic import refuse_existing
 from facekit.cli.exits import WRONG_CALL, errors_exit_with, say
 
 
@@ -25,8 +26,7 @@ def convert(
     from facekit.cascade.files import read_parts, write_parts
 
     with errors_exit_with(WRONG_CALL):
-        if output.exists() and not overwrite:
-            raise ValueError(f"{output} exists; choose another name, or pass --overwrite")
+        refuse_existing(output, overwrite)
         parts = read_parts(models.DETECTORS.get(source, Path(source)))
         output.parent.mkdir(parents=True, exist_ok=True)
         write_parts(parts, output)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from facekit.atomic import refuse_existing, replacing
 from facekit.cli.exits import WRONG_CALL, errors_exit_with
 
 
@@ -33,8 +34,7 @@ def summarize(
         if len({file.resolve() for file in (table, *files)}) <= len(files):
             raise ValueError("the table and each output must be different files")
         for file in files:
-            if file.exists() and not overwrite:
-                raise ValueError(f"{file} exists; choose another name, or pass --overwrite")
+            refuse_existing(file, overwrite)
             file.parent.mkdir(parents=True, exist_ok=True)
         tracks = read_tracks(table)
         if plot:
@@ -64,7 +64,6 @@ def summarize(
 def _write(file: Path, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     import csv
 
-    from facekit.atomic import replacing
     from facekit.io.writers import no_formula
 
     with replacing(file) as partial, partial.open("w", encoding="utf-8", newline="") as out:

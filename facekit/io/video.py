@@ -4,7 +4,6 @@ import os
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -106,7 +105,7 @@ def _container_frames(file: IO[bytes], threads: int) -> Iterator[Frame]:
         stream.thread_type, stream.thread_count = "AUTO", min(threads, MOST_DECODING_THREADS)
         aspect, rate = float(stream.sample_aspect_ratio or 1), float(stream.guessed_rate or 25)
         converter = av.video.reformatter.VideoReformatter()
-        for index, frame in zip(count(), _decoded(container, stream)):
+        for index, frame in enumerate(_decoded(container, stream)):
             shown = converter.reformat(
                 frame, max(round(frame.width * aspect), 1), format="rgb24", threads=1
             )

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from facekit import _core
-from facekit.atomic import replacing
+from facekit.atomic import refuse_existing, replacing
 from facekit.faces import Faces
 from facekit.io.table import arrow_table, column_names, plain, text_rows
 from facekit.layout import POSE_COLUMNS
@@ -43,8 +43,7 @@ def open_writer(
     if output.suffix.lower() not in kinds:
         raise ValueError(f"{output}: the output must end in {', '.join(kinds)}")
     for path in output, parts_folder(output):
-        if path.exists() and not overwrite:
-            raise ValueError(f"{path} exists; choose another name, or pass --overwrite")
+        refuse_existing(path, overwrite)
     if output.is_dir():
         raise ValueError(f"{output} is a folder")
     output.parent.mkdir(parents=True, exist_ok=True)

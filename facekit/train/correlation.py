@@ -19,7 +19,6 @@ from facekit.train.windows.examples import Examples, Jitter, fitting_window
 from facekit.train.windows.sources import read_backgrounds, read_objects
 
 FILTERS = ("grey", "sobel-x", "sobel-y")  # in the order of the file's numbers
-WINDOW_AREA_PX = 24 * 24
 JITTER = Jitter(degrees=5, scale=0.06, shift_px=0.5)  # what the search's own steps leave
 FOLDS = 8
 DRAWS_A_FOLD = 500
@@ -69,7 +68,7 @@ def train_correlation(
         raise ValueError(f"unknown filter {min(unknown)!r}; choose from {', '.join(FILTERS)}")
     filters, rng = [FILTERS.index(name) for name in filter_names], np.random.default_rng(run.seed)
     photos, scenes = read_objects(object_sources), read_backgrounds(background_sources)
-    window = window or fitting_window(photos, WINDOW_AREA_PX)
+    window = window or fitting_window(photos)
     examples = Examples(photos, window)
     console.print(f"{len(examples):,} objects in a window of {window[0]} x {window[1]}")
 

@@ -22,7 +22,6 @@ from facekit.train.windows.backgrounds import Backgrounds
 from facekit.train.windows.examples import Examples, Jitter, fitting_window
 from facekit.train.windows.sources import read_backgrounds, read_objects
 
-WINDOW_AREA_PX = 24 * 24
 VISITS_TO_A_PHOTO = 2  # for one stage
 LEAST_VISITS = 200
 LEAST_BACKGROUND_SHARE = 0.05  # of those wanted; with fewer, a stage would learn them by heart
@@ -44,7 +43,7 @@ def train_cascade(
     """Up to `run.steps` stages; fewer if the backgrounds have no more false alarms to give."""
     require_suffix(run.output)
     photos, scenes = read_objects(object_sources), read_backgrounds(background_sources)
-    window = recipe.window or fitting_window(photos, WINDOW_AREA_PX)
+    window = recipe.window or fitting_window(photos)
     parts, alarms = _restore(run.checkpoint, window, recipe.features)
     examples, backgrounds = Examples(photos, window), Backgrounds(scenes, window)
     console.print(f"{len(examples):,} objects in a window of {window[0]} x {window[1]}")

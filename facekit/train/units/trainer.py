@@ -49,10 +49,10 @@ def train_units(
     if missing := set(numbers) - set(coded):
         raise ValueError(f"the sets do not code unit {min(missing)} both as absent and as present")
     arrays = appearance_part(table)
+    chains = np.cumsum(~table["follows"])
     units, columns = [], []
     for number in numbers or coded:
         states, intensities = table[f"states{number}"], table[f"intensities{number}"]
-        chains = np.cumsum(~table["follows"])
         rows = np.isin(chains, chains[states >= 0])
         crf = fit_crf(
             Coded(features[rows], states[rows], table["follows"][rows]),

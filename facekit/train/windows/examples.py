@@ -14,6 +14,7 @@ from facekit.io.arrays import Pixels
 from facekit.runtime.cores import usable_cores
 from facekit.train.windows.sources import MarkedPhoto
 
+WINDOW_AREA_PX = 24 * 24
 DETAIL = 2  # a cut-out's pixels for each of a window's
 MARGIN = 1.5  # a cut-out's side, in windows
 
@@ -29,11 +30,11 @@ class Jitter:
     degrade: bool = False  # blur, gamma and noise
 
 
-def fitting_window(photos: Sequence[MarkedPhoto], area_px: int) -> tuple[int, int]:
+def fitting_window(photos: Sequence[MarkedPhoto]) -> tuple[int, int]:
     """A width and height with the objects' usual proportions."""
     sizes = np.vstack([photo.placements[:, 2:4] for photo in photos])
     aspect = np.clip(np.median(sizes[:, 0] / sizes[:, 1]), 1 / 9, 9)
-    return round((area_px * aspect) ** 0.5), round((area_px / aspect) ** 0.5)
+    return round((WINDOW_AREA_PX * aspect) ** 0.5), round((WINDOW_AREA_PX / aspect) ** 0.5)
 
 
 class Examples:
