@@ -48,6 +48,8 @@ def test_an_aam_from_pts_files_fits_an_unseen_picture(varied, analyzer, tmp_path
     first = model.read_bytes()
     assert "continuing" in train("aam", tmp_path, "-o", model, "--trials", 20)
     assert len(model.read_bytes()) == len(first)
+    (tmp_path / "0.pts").write_bytes((tmp_path / "1.pts").read_bytes())
+    assert "other points" in train("aam", tmp_path, "-o", model, "--trials", 20, status=2)
 
 
 @pytest.mark.parametrize("text", ["n_points: 2\n{\n1 2\n}", "n_points: 1\n{\n1,5 2\n}", ""])
@@ -119,3 +121,5 @@ def test_a_unit_with_three_states_is_learned_from_a_coded_video(astronaut, encod
     assert frames[22].intensities[0, 0] > frames[4].intensities[0, 0] + 0.5
     assert [analyzer(photo).AU26[0] > 0.5 for photo in acted([0, 2], 2)] == [False, True]
     assert "do not code unit 4" in train("au", tmp_path, "-o", model, "--units", 4, status=2)
+    pd.DataFrame(coded).to_csv(tmp_path / "labels.csv", index=False)
+    assert "other labels" in train("au", tmp_path, "-o", model, status=2)

@@ -18,6 +18,7 @@ from facekit.runtime.sessions import cpu_session
 from facekit.train.aam.appearance import appearance_arrays, axis_arrays
 from facekit.train.aam.shapes import ShapedFace, read_shaped_photos, shaped_faces
 from facekit.train.aam.updates import Step, Trials, learn_update
+from facekit.train.checkpoint import Checkpoint
 from facekit.train.face_boxes import network_input
 from facekit.train.linear import Arrays
 from facekit.train.points import Points, as_complex, as_pairs, points_of
@@ -46,7 +47,11 @@ def train_aam(sources: Sequence[Path], network: Path, finder: Analyzer, run: Run
     console.print(f"{len(faces):,} faces of {len(faces[0].points)} points")
 
     truths = np.array([face.points for face in faces]).repeat(run.steps, axis=0)
-    arrays = _restore(run.checkpoint, truths) or _begin(faces, truths, run.seed)
+    checkpoint = Checkpoint(run.checkpoint, truths.tobytes(), "other points or trials")
+    if arrays := checkpoint.load():
+        console.print(f"continuing from {run.checkpoint}")
+    else:
+        arrays = _begin(faces, truths, run.seed)
     mean = as_complex(arrays["shape.mean"])
     patches = [face.patch for face in faces for _ in range(run.steps)]
     trials = Trials(patches, truths, as_complex(arrays.pop("trials")), folds.repeat(run.steps))
@@ -61,8 +66,7 @@ def train_aam(sources: Sequence[Path], network: Path, finder: Analyzer, run: Run
         before, after = (abs(p - truths).mean() for p in (trials.points, moved))
         console.print(f"{name}: held-out error {before:.2f} to {after:.2f} patch pixels")
         arrays, trials = arrays | learned, replace(trials, points=as_complex(as_pairs(moved)))
-        with replacing(run.checkpoint) as file:
-            safetensors.numpy.save_file(arrays | {"trials": as_pairs(moved)}, file)
+        checkpoint.save(arrays | {"trials": as_pairs(moved)})
     with replacing(run.output) as file:
         file.write_bytes(safetensors.numpy.save(arrays, models.AAM_FORMAT))
 
@@ -89,16 +93,3 @@ def _from_guesses(faces: Sequence[ShapedFace], trials: Trials, rng: np.random.Ge
     return np.where(
         rng.random((len(guesses), 1)) < GUESSED_SHARE, guesses + borrowed, trials.points
     )
-
-
-def _restore(checkpoint: Path, truths: Points) -> Arrays:
-    if not checkpoint.exists():
-        return {}
-    try:
-        arrays = safetensors.numpy.load_file(checkpoint)
-        if as_complex(arrays["trials"]).shape == truths.shape:
-            console.print(f"continuing from {checkpoint}")
-            return arrays
-    except (safetensors.SafetensorError, KeyError):
-        pass
-    raise ValueError(f"{checkpoint} belongs to another training; choose another output")

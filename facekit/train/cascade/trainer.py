@@ -7,16 +7,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from facekit import _core
-from facekit.atomic import replacing
 from facekit.cascade.files import checked, container_of, require_suffix, write_parts
 from facekit.cascade.parts import CascadeParts
 from facekit.io.arrays import Pixels
 from facekit.train.cascade.boosting import StageGoal, boost_stage
 from facekit.train.cascade.pools import POOLS
+from facekit.train.checkpoint import Checkpoint
 from facekit.train.run import Run, console
 from facekit.train.windows.backgrounds import Backgrounds
 from facekit.train.windows.examples import Examples, Jitter, fitting_window
@@ -44,7 +43,9 @@ def train_cascade(
     require_suffix(run.output)
     photos, scenes = read_objects(object_sources), read_backgrounds(background_sources)
     window = recipe.window or fitting_window(photos)
-    parts, alarms = _restore(run.checkpoint, window, recipe.features)
+    identity = f"{window} {recipe.features}".encode()
+    checkpoint = Checkpoint(run.checkpoint, identity, "another window or features")
+    parts, alarms = _restore(checkpoint, window)
     examples, backgrounds = Examples(photos, window), Backgrounds(scenes, window)
     console.print(f"{len(examples):,} objects in a window of {window[0]} x {window[1]}")
     # The search steps by 2 pixels and by a tenth in size.
@@ -68,8 +69,7 @@ def train_cascade(
         pool = POOLS[recipe.features]
         stage = boost_stage(pool, boosted, others, alarms, recipe.goal, parts.features, rng)
         parts.stages.append(stage)
-        with replacing(run.checkpoint) as file:
-            safetensors.numpy.save_file(parts.to_arrays() | {"false_alarms": alarms}, file)
+        checkpoint.save(parts.to_arrays() | {"false_alarms": alarms})
         console.print(
             f"stage {len(parts.stages)}/{run.steps}: {len(stage.trees)} stumps, "
             f"{time.monotonic() - started:.0f} s; reached by "
@@ -96,17 +96,9 @@ def _passing(windows: Pixels, cascade: _core.Cascade | None, recipe: Recipe) -> 
     return np.asarray(windows[tops[tops % column.shape[1] == 0] // column.shape[1]])
 
 
-def _restore(
-    checkpoint: Path, window: tuple[int, int], features: str
-) -> tuple[CascadeParts, Pixels]:
-    if not checkpoint.exists():
+def _restore(checkpoint: Checkpoint, window: tuple[int, int]) -> tuple[CascadeParts, Pixels]:
+    if not (arrays := checkpoint.load()):
         return CascadeParts(window, [], []), np.empty((0, *window[::-1]), np.uint8)
-    try:
-        arrays = safetensors.numpy.load_file(checkpoint)
-        alarms, parts = arrays.pop("false_alarms"), CascadeParts.from_arrays(arrays)
-    except (safetensors.SafetensorError, KeyError) as error:
-        raise ValueError(f"{checkpoint} is not a cascade's; choose another output") from error
-    if (parts.window, parts.is_lbp) != (window, features == "lbp"):
-        raise ValueError(f"{checkpoint} has another window or features; choose another output")
-    console.print(f"continuing after stage {len(parts.stages)} of {checkpoint}")
+    alarms, parts = arrays.pop("false_alarms"), CascadeParts.from_arrays(arrays)
+    console.print(f"continuing after stage {len(parts.stages)}")
     return parts, alarms

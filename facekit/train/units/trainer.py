@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from facekit import models
 from facekit.atomic import replacing
 from facekit.train.aam.appearance import appearance_part
+from facekit.train.checkpoint import Checkpoint
 from facekit.train.labels import read_labels
 from facekit.train.linear import Arrays, Components, Floats, as_stored, feature_mapping
 from facekit.train.run import Run, console
@@ -33,7 +34,12 @@ def train_units(
     """Without `numbers`, every unit that the sets code. `run.steps` bounds the iterations."""
     if unknown := set(kinds) - set(PENALTIES):
         raise ValueError(f"unknown feature {min(unknown)!r}; choose from {', '.join(PENALTIES)}")
-    table = _restore(run.checkpoint) if run.checkpoint.exists() else _observe(sets, run)
+    labels = b"".join((folder / "labels.csv").read_bytes() for folder in sets)
+    checkpoint = Checkpoint(run.checkpoint, labels, "other labels")
+    if table := checkpoint.load():
+        console.print(f"continuing with the features in {run.checkpoint}")
+    else:
+        checkpoint.save(table := _observe(sets))
     widths = [len(table[f"{kind}.deviations"]) for kind in ("shape", "texture")]
     widths += [
         table["features"].shape[1] - sum(widths) - len(table["sift.deviations"]),
@@ -82,7 +88,7 @@ def train_units(
         file.write_bytes(safetensors.numpy.save(arrays, models.ACTION_UNITS_FORMAT))
 
 
-def _observe(sets: Sequence[Path], run: Run) -> Arrays:
+def _observe(sets: Sequence[Path]) -> Arrays:
     """The slow part, so the checkpoint keeps it: each sample's features and codes."""
     sampler, samples = Sampler(), []
     for folder in sets:
@@ -91,19 +97,7 @@ def _observe(sets: Sequence[Path], run: Run) -> Arrays:
         samples += found
     table = sampler.appearance | _codes([sample.row for sample in samples]) | _features(samples)
     table["follows"] = np.array([sample.follows for sample in samples])
-    with replacing(run.checkpoint) as file:
-        safetensors.numpy.save_file(table, file)
     return table
-
-
-def _restore(checkpoint: Path) -> Arrays:
-    try:
-        if "follows" in (table := safetensors.numpy.load_file(checkpoint)):
-            console.print(f"continuing with the features in {checkpoint}")
-            return dict(table)
-    except safetensors.SafetensorError:
-        pass
-    raise ValueError(f"{checkpoint} belongs to another training; choose another output")
 
 
 def _features(samples: Sequence[Sample]) -> Arrays:
