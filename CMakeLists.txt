@@ -24,6 +24,7 @@ add_library(facekit STATIC
   csrc/match/filters.cpp
   csrc/match/search.cpp
   csrc/match/template.cpp
+  csrc/model/byte_matrix.cpp
   csrc/model/model_file.cpp
   csrc/detect/association.cpp
   csrc/detect/cascade/cascade.cpp
@@ -50,6 +51,9 @@ add_library(facekit STATIC
   csrc/shape/point_features.cpp
   csrc/shape/pose.cpp
   csrc/shape/sift.cpp
+  csrc/attributes/age_classifier.cpp
+  csrc/attributes/age_hierarchy.cpp
+  csrc/attributes/age_picture.cpp
   csrc/attributes/attribute_model.cpp
   csrc/expression/action_unit_model.cpp
   csrc/expression/crf.cpp
@@ -76,7 +80,9 @@ function(add_simd_level level)
     csrc/match/direct_kernel.cpp
     csrc/match/fourier_kernel.cpp
     csrc/match/scores_kernel.cpp
+    csrc/model/product_kernel.cpp
     csrc/shape/sift_kernel.cpp
+    csrc/attributes/radial_kernel.cpp
   )
   target_include_directories(facekit_${level} PRIVATE csrc csrc/include)
   target_compile_definitions(facekit_${level} PRIVATE FACEKIT_LEVEL=${level})
@@ -95,6 +101,7 @@ if(FACEKIT_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
+    csrc/python/age.cpp
     csrc/python/cascade.cpp
     csrc/python/expression.cpp
     csrc/python/module.cpp

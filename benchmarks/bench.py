@@ -14,8 +14,8 @@ from benchmarks.peers import Array, read_bgr
 from facekit import Analyzer
 from facekit.batch.inputs import analyze_files
 from facekit.batch.job import Tally, write_all
+from facekit.io.labels import read_labels
 from facekit.io.writers import open_writer
-from facekit.train.labels import read_labels
 
 Rows = list[dict[str, Any]]
 

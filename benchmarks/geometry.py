@@ -11,8 +11,8 @@ from benchmarks.peers import Array
 from benchmarks.timing import at_each_simd_level, each, race
 from facekit import Aam, Analyzer, Faces, sift
 from facekit.io.images import read_rgb
+from facekit.io.labels import read_labels
 from facekit.layout import POINT_COLUMNS
-from facekit.train.labels import read_labels
 
 FACE_WIDTHS_PX = (16, 24, 32, 64, 160)
 TURNS = (-30, -15, 15, 30)

@@ -32,6 +32,7 @@ class Network:
         input_shape: Sequence[int],
         outputs: Sequence[str],
         best_batch: int,
+        metadata: dict[str, str],
         run: Callable[[NDArray[np.float32], list[str]], Sequence[Any]],
     ) -> None: ...
 
@@ -96,7 +97,10 @@ class Analyzer:
         geometry: Network | None,
         aam: Aam | None,
         action_units: ActionUnits | None,
+        age: AgeHierarchy | None,
     ) -> None: ...
+    @property
+    def own_attributes(self) -> list[str]: ...
     def spare_reduction(self, width: int, height: int) -> int:
         """How many times smaller a picture may be decoded, at little loss to its faces."""
 
@@ -149,6 +153,21 @@ class TextureWarp:
     def texture(
         self, patch: NDArray[np.uint8], points: NDArray[np.float32], /
     ) -> NDArray[np.float32]: ...
+
+class AgeHierarchy:
+    def __init__(self, file: str | PathLike[str]) -> None: ...
+
+def age_picture(pixels: NDArray[np.uint8], box: Sequence[float], /) -> NDArray[np.uint8]:
+    """36 x 36 of luma, then 18 x 18 of each colour difference, end to end."""
+
+class AdaptiveFeatures:
+    def __init__(self, container: bytes, name: str, /) -> None: ...
+    def __call__(self, pictures: NDArray[np.uint8], /) -> NDArray[np.uint8]:
+        """(N, 144), each stored 64 higher than it is."""
+
+class RadialSvm:
+    def __init__(self, container: bytes, name: str, /) -> None: ...
+    def __call__(self, features: NDArray[np.uint8], /) -> NDArray[np.float32]: ...
 
 class ActionUnits:
     def __init__(self, file: str | PathLike[str]) -> None: ...

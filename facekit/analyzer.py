@@ -33,6 +33,7 @@ class Analyzer:
         combine: how many of several detectors must find a face: `and`, `or`, a number, or
             `vote` for most of them, which is the default.
         model: a file from `facekit train attributes`, in place of the bundled one.
+        age_model: `cnn`; `svm` for the bundled age hierarchy; or a file from `facekit train age`.
         aam: a file from `facekit train aam` to refine the landmarks with, or False for none.
         au_model: a file from `facekit train au`, in place of the bundled one.
         min_face: the longer side in pixels of the smallest box wanted. Unset, large pictures
@@ -50,6 +51,7 @@ class Analyzer:
         detector: DetectorChoice = "dense",
         combine: str | int | None = None,
         model: str | Path | None = None,
+        age_model: str | Path = "cnn",
         aam: str | Path | Literal[False] | None = None,
         au_model: str | Path | None = None,
         min_face: float | None = None,
@@ -67,6 +69,7 @@ class Analyzer:
             self.tasks,
             plan_detector(detector, combine),
             Path(model).absolute() if model else None,
+            _age_model_file(age_model),
             None if aam is False else Path(aam or models.AAM).absolute(),
             Path(au_model or models.ACTION_UNIT_MODEL).absolute(),
             min_face,
@@ -188,6 +191,14 @@ class Analyzer:
         pixels, reduction = read_reduced(image, self._engine.core.spare_reduction)
         batch.add(pixels, bgr and isinstance(image, np.ndarray), reduction)
         return reduction * pixels.shape[1], reduction * pixels.shape[0]
+
+
+def _age_model_file(choice: str | Path) -> Path | None:
+    if choice in ("cnn", "svm"):
+        return models.AGE_HIERARCHY if choice == "svm" else None
+    if not Path(choice).is_file():
+        raise ValueError(f"age_model must be 'cnn', 'svm' or a model's file, got {str(choice)!r}")
+    return Path(choice).absolute()
 
 
 def _source(given: object) -> str | None:

@@ -2,16 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from facekit import _core, models
 from facekit.detectors import Plan, load_detector, uses_onnx
 from facekit.errors import DeviceError, ModelError
-from facekit.layout import ATTRIBUTE_COLUMNS, Layout
+from facekit.layout import ATTRIBUTE_COLUMNS, Layout, is_free_column
 from facekit.runtime import cuda
-
-if TYPE_CHECKING:
-    from facekit.runtime.sessions import LoadedNetwork
 
 DEVICES = ("auto", "cpu", "cuda")
 
@@ -21,6 +17,7 @@ class EngineSettings:
     tasks: tuple[str, ...]
     detector: Plan
     model: Path | None
+    age_model: Path | None
     aam: Path | None
     action_unit_model: Path
     min_face: float | None
@@ -55,20 +52,22 @@ def load_engine(settings: EngineSettings) -> Engine:
 
 def _load(settings: EngineSettings, device: str, device_note: str = "") -> Engine:
     tasks, layout = settings.tasks, Layout()
-    attributes = geometry = aam = units = None
+    attributes = age = geometry = aam = units = None
     if tasks != ("detect",):
+        from facekit.runtime.sessions import load_network  # slow, and detection needs none of it
+
         bundled = models.ATTRIBUTES_INT8 if device == "cpu" else models.ATTRIBUTES
-        model = _load_model(settings.model or bundled, device)
+        model = load_network(settings.model or bundled, device)
         layout = Layout(landmarks="landmarks" in tasks, pose="pose" in tasks)
         if "attributes" in tasks:
             attributes = model.network
-            layout = replace(
-                layout, attributes=tuple(n for n in ATTRIBUTE_COLUMNS if n in model.outputs)
-            )
+            age = _core.AgeHierarchy(settings.age_model) if settings.age_model else None
+            heads = [*model.outputs, *["age"] * bool(age)]
+            layout = replace(layout, attributes=tuple(n for n in ATTRIBUTE_COLUMNS if n in heads))
         if {"landmarks", "pose", "expression"}.intersection(tasks):
             # A model without these heads borrows the bundled one's.
             has_heads = "landmarks" in model.outputs
-            geometry = (model if has_heads else _load_model(bundled, device)).network
+            geometry = (model if has_heads else load_network(bundled, device)).network
             aam = _core.Aam(settings.aam) if settings.aam else None
     if "expression" in tasks:
         units = _core.ActionUnits(settings.action_unit_model)
@@ -79,19 +78,9 @@ def _load(settings: EngineSettings, device: str, device_note: str = "") -> Engin
         layout = replace(layout, units=names, graded_units=graded)
     detector = load_detector(settings.detector, device)
     core = _core.Analyzer(
-        detector, settings.min_face, settings.min_score, attributes, geometry, aam, units
+        detector, settings.min_face, settings.min_score, attributes, geometry, aam, units, age
     )
-    return Engine(core, layout, device, device_note)
-
-
-def _load_model(file: Path, device: str) -> "LoadedNetwork":
-    from facekit.runtime.sessions import load_network  # slow, and detection may need none of it
-
-    loaded = load_network(file, device)
-    found = {key: loaded.metadata.get(key) for key in models.ATTRIBUTES_FORMAT}
-    if found != models.ATTRIBUTES_FORMAT:
-        raise ModelError(
-            f"{file}: expected a model from `facekit train attributes` "
-            f"({models.ATTRIBUTES_FORMAT}), got {found}"
-        )
-    return loaded
+    own = tuple(core.own_attributes)
+    if not all(map(is_free_column, own)) or len(set(own)) < len(own):
+        raise ModelError(f"{settings.model}: the heads {own!r} cannot all be columns")
+    return Engine(core, replace(layout, own_attributes=own), device, device_note)

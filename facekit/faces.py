@@ -19,6 +19,16 @@ AGE_GROUPS = np.array(["<18", "18-45", ">45"])
 AGE_DECADES = np.array(["0s", "10s", "20s", "30s", "40s", "50s", "60+"])
 
 
+def age_group_of(years: NDArray[np.floating]) -> NDArray[np.int64]:
+    """The place in AGE_GROUPS."""
+    return np.asarray(np.add(years >= 18, years > 45, dtype=np.int64))
+
+
+def age_decade_of(years: NDArray[np.floating]) -> NDArray[np.int64]:
+    """The place in AGE_DECADES."""
+    return np.digitize(years, (10, 20, 30, 40, 50, 60))
+
+
 @dataclass(eq=False, repr=False, slots=True)
 class Faces:
     """The faces of one picture, best score first. Each column is an array, one entry a face.
@@ -77,11 +87,11 @@ class Faces:
 
     @property
     def age_group(self) -> NDArray[np.str_]:
-        return np.take(AGE_GROUPS, np.add(self.age >= 18, self.age > 45, dtype=int))
+        return AGE_GROUPS[age_group_of(self.age)]
 
     @property
     def age_decade(self) -> NDArray[np.str_]:
-        return AGE_DECADES[np.digitize(self.age, (10, 20, 30, 40, 50, 60))]
+        return AGE_DECADES[age_decade_of(self.age)]
 
     @property
     def track(self) -> NDArray[np.int64]:
@@ -153,7 +163,9 @@ class Faces:
         return np.asarray(getattr(self, index) if at is None else self.values[:, at])
 
     def __getattr__(self, name: str) -> Floats:
-        """Any other column, such as `faces.AU12`."""
+        """Any other column, such as `faces.AU12`, or `faces.glasses` from a user's own head."""
+        if name != "layout" and name in self.layout.own_attributes:
+            return self._column(name)
         if name[:2] == "AU" or (name[:1] in "xy" and name[1:].isdigit()):
             return self._column(name, "expression" if name[:2] == "AU" else "landmarks")
         return cast(Floats, object.__getattribute__(self, name))  # raises, with a property's reason

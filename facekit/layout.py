@@ -1,5 +1,6 @@
 """Where each value lies in the core's table of faces, and which of them a result shows."""
 
+import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -16,6 +17,15 @@ def point_columns(count: int) -> tuple[str, ...]:
 POINT_COLUMNS = point_columns(68)
 
 
+def is_free_column(name: str) -> bool:
+    """Whether a user's head may have this name: a plain word that means nothing else here."""
+    taken = (
+        r"source|frame|time|error|file|split|faces|landmarks|pose|expression"
+        r"|age_(group|decade|min|max)|[xy]\d+|AU\d+.*"
+    )
+    return bool(re.fullmatch(rf"(?!(?:{taken})$)\w+", name)) and name not in FIRST_COLUMNS
+
+
 @dataclass(frozen=True)
 class Layout:
     attributes: tuple[str, ...] = ()
@@ -23,17 +33,19 @@ class Layout:
     pose: bool = False
     units: tuple[str, ...] = ()
     graded_units: tuple[str, ...] = ()  # those with more than two states
+    own_attributes: tuple[str, ...] = ()  # a user's heads
 
     @cached_property
     def index(self) -> dict[str, int]:
         points = POINT_COLUMNS if self.landmarks or self.pose or self.units else ()
         units = (unit + part for part in ("", "_state", "_intensity") for unit in self.units)
-        return {name: at for at, name in enumerate((*FIRST_COLUMNS, *points, *units))}
+        names = *FIRST_COLUMNS, *self.own_attributes, *points, *units
+        return {name: at for at, name in enumerate(names)}
 
     @cached_property
     def brief_columns(self) -> tuple[str, ...]:
         derived = ("age_group", "age_decade") if "age" in self.attributes else ()
-        return DETECTION_COLUMNS + self.attributes + derived
+        return DETECTION_COLUMNS + self.attributes + derived + self.own_attributes
 
     @cached_property
     def bulk_columns(self) -> tuple[str, ...]:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow
 from numpy.typing import NDArray
-from pyarrow import compute, csv, json, parquet
+from pyarrow import compute
 
-KEYS = {"source": "string", "track": "int64", "frame": "int64", "time": "float64"}
+from facekit.io.table import read_table
+
+KEYS = ("source", "track", "frame", "time")
 UNIT = re.compile(r"AU\d+")
 PRESENT_ABOVE = 0.5
 
@@ -84,12 +85,9 @@ class Track:
 
 
 def read_tracks(file: Path) -> list[Track]:
-    try:
-        table = _read(file)
-    except pyarrow.ArrowException as error:
-        raise ValueError(f"{file}: {error}") from None
+    table = read_table(file, lambda name: name in KEYS or bool(UNIT.fullmatch(name)))
     units = list(filter(UNIT.fullmatch, table.column_names))
-    if not (units and KEYS.keys() <= set(table.column_names)):
+    if not (units and set(KEYS) <= set(table.column_names)):
         raise ValueError(
             f"{file}: expected a table from `facekit analyze --tasks all`, "
             "as Parquet, JSON Lines or CSV with commas"
@@ -105,20 +103,6 @@ def read_tracks(file: Path) -> list[Track]:
     if not tracks:
         raise ValueError(f"{file} has no face in a video")
     return tracks
-
-
-def _read(file: Path) -> Any:
-    if file.suffix.lower() == ".parquet":
-        return parquet.read_table(file)
-    if file.suffix.lower() == ".jsonl":
-        return json.read_json(file)
-    lines = csv.ParseOptions(newlines_in_values=True)
-    # Named outright, since the first thousands of rows may have no face to infer a type from.
-    types = KEYS | {f"AU{number:02}": "float32" for number in range(100)}
-    names = [name for name in csv.open_csv(file, parse_options=lines).schema.names if name in types]
-    return csv.read_csv(
-        file, None, lines, csv.ConvertOptions(column_types=types, include_columns=names)
-    )
 
 
 def _tracks(video: dict[str, NDArray[Any]], units: list[str]) -> Iterator[Track]:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "facekit/error.hpp"
@@ -16,6 +17,10 @@ constexpr float kRegionOverFace = 1.3f;
 constexpr std::pair<const char*, float Attributes::*> kAttributeHeads[] = {
     {"smile", &Attributes::smile}, {"male", &Attributes::male}, {"age", &Attributes::age}};
 
+std::string metadata(const NetworkSignature& signature, const std::string& key) {
+  return signature.metadata.contains(key) ? signature.metadata.at(key) : "";
+}
+
 }  // namespace
 
 Box face_region(const Box& face) {
@@ -26,7 +31,13 @@ Box face_region(const Box& face) {
 AttributeModel::AttributeModel(std::shared_ptr<const Network> network, const HeadChoice& choice)
     : network_(std::move(network)), side_px_(network_->signature().input[3]) {
   const NetworkSignature& signature = network_->signature();
-  const auto take = [&](const char* name, const Head& head) {
+  if (metadata(signature, "kind") != "attributes")
+    throw ModelError(signature.name + ": expected a model from `facekit train attributes`");
+  if (const std::string version = metadata(signature, "format_version"); version != "1") {
+    throw ModelError(signature.name + ": has format version " + version +
+                     ", but this facekit reads version 1; upgrade facekit");
+  }
+  const auto take = [&](const std::string& name, const Head& head) {
     if (std::ranges::count(signature.outputs, name) == 0) return false;
     names_.push_back(name);
     heads_.push_back(head);
@@ -36,6 +47,11 @@ AttributeModel::AttributeModel(std::shared_ptr<const Network> network, const Hea
     if (choice.attributes || (choice.geometry && field == &Attributes::smile))
       take(name, {1, field, nullptr});
   }
+  const std::string own_heads = choice.attributes ? metadata(signature, "own_heads") : "";
+  for (const auto name : std::views::split(own_heads, ',')) {
+    if (!take(own_names_.emplace_back(name.begin(), name.end()), {1, nullptr, nullptr}))
+      throw ModelError(signature.name + ": lacks its head '" + own_names_.back() + "'");
+  }
   if (choice.geometry && !(take("landmarks", {136, nullptr, &Heads::landmarks}) &&
                            take("pose", {6, nullptr, &Heads::axes}) &&
                            take("expression", {17, nullptr, &Heads::expression}))) {
@@ -44,7 +60,7 @@ AttributeModel::AttributeModel(std::shared_ptr<const Network> network, const Hea
   if (heads_.empty() || side_px_ < 1 || signature.input != TensorShape{0, 3, side_px_, side_px_}) {
     throw ModelError(signature.name +
                      ": an attribute model takes (any batch, 3, side, side) and has an output "
-                     "named smile, male or age");
+                     "named smile, male or age, or in its `own_heads`");
   }
 }
 
@@ -87,6 +103,7 @@ std::vector<Heads> AttributeModel::describe(std::span<const std::uint8_t> crops)
       const float* values = &outputs[head][face * length];
       if (number) described[face].attributes.*number = *values;
       if (numbers) (described[face].*numbers).assign(values, values + length);
+      if (!number && !numbers) described[face].attributes.own.push_back(*values);
     }
   }
   return described;

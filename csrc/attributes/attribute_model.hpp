@@ -32,6 +32,8 @@ class AttributeModel {
  public:
   AttributeModel(std::shared_ptr<const Network> network, const HeadChoice& choice);
 
+  const std::vector<std::string>& own_names() const { return own_names_; }
+
   void append_crop(const ImageView& image, const Box& face, std::vector<std::uint8_t>& crops) const;
 
   bool fills_a_run(std::span<const std::uint8_t> crops) const;
@@ -42,7 +44,7 @@ class AttributeModel {
  private:
   struct Head {
     std::size_t length;
-    float Attributes::* number;  // one of these two is where its values go
+    float Attributes::* number;  // where its values go; neither, for a user's own head
     std::vector<float> Heads::* numbers;
   };
 
@@ -51,6 +53,7 @@ class AttributeModel {
   std::shared_ptr<const Network> network_;
   int side_px_;
   std::vector<std::string> names_;
+  std::vector<std::string> own_names_;
   std::vector<Head> heads_;
 };
 

@@ -10,7 +10,6 @@ namespace facekit {
 constexpr int kChannelMultiple = 16;  // of a layer's outputs
 constexpr int kMostChannels = 512;
 constexpr int kLargestSize = 6;
-constexpr int kLargestWeight = 64;
 
 // output = relu((bias + weights . window) * scale + skip * skip_scale), rounded to bytes;
 // or, where `real_output` is set, the first term alone as floats.

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "detect/convolve_kernel.hpp"
-#include "model/model_file.hpp"
+#include "model/byte_matrix.hpp"
 
 namespace facekit {
 namespace {
@@ -15,18 +15,6 @@ constexpr int kFormatVersion = 1;
 constexpr int kMostLayers = 64;
 constexpr int kCoarsestPx = 64;
 constexpr int kLargestBias = 1 << 30;  // leaves room for any sum of products
-
-// From (channels, inputs) to (inputs / 4, channels, 4).
-AlignedVector<std::int8_t> packed(const std::vector<std::int8_t>& weights, std::size_t channels) {
-  const std::size_t inputs = weights.size() / channels;
-  AlignedVector<std::int8_t> quads(weights.size());
-  for (std::size_t channel = 0; channel < channels; ++channel) {
-    for (std::size_t input = 0; input < inputs; input += 4) {
-      std::memcpy(&quads[input * channels + 4 * channel], &weights[channel * inputs + input], 4);
-    }
-  }
-  return quads;
-}
 
 template <class Value>
 bool all_within(const std::vector<Value>& values, double limit) {
@@ -60,7 +48,7 @@ DenseNetwork::DenseNetwork(const ModelFile& file) {
 DenseNetwork::Layer DenseNetwork::read_layer(const ModelFile& file, int stride, int skip) const {
   const std::string name = "layer" + std::to_string(layers_.size());
   const int inputs = layers_.empty() ? kRgbxBytes : layers_.back().channels;
-  const auto weights = file.array<std::int8_t>(name + ".weight", {0, 0, 0, inputs});
+  const auto weights = small_weights(file, name + ".weight", {0, 0, 0, inputs});
   const int channels = weights.shape[0];
   const int size = weights.shape[1];
   file.require(channels % kChannelMultiple == 0 && channels <= kMostChannels,
@@ -88,12 +76,12 @@ DenseNetwork::Layer DenseNetwork::read_layer(const ModelFile& file, int stride, 
       repeat_shift,
       channels,
       px_per_output,
-      packed(weights.values, channels),
+      in_quads(weights, channels),
       file.array<std::int32_t>(name + ".bias", {channels}).values,
       file.array<float>(name + ".scale", {channels}).values,
       skip ? file.array<float>(name + ".skip_scale", {channels}).values : std::vector<float>()};
-  file.require(all_within(weights.values, kLargestWeight) && all_within(layer.bias, kLargestBias) &&
-                   all_within(layer.scale, 1e4) && all_within(layer.skip_scale, 1e4),
+  file.require(all_within(layer.bias, kLargestBias) && all_within(layer.scale, 1e4) &&
+                   all_within(layer.skip_scale, 1e4),
                name + " has a value out of range");
   return layer;
 }

@@ -11,8 +11,12 @@
 namespace facekit {
 
 Analyzer::Analyzer(std::shared_ptr<const Detector> detector, const DetectOptions& options,
-                   std::shared_ptr<const Network> attribute_network, GeometryModels geometry)
-    : detector_(std::move(detector)), options_(options), geometry_(std::move(geometry)) {
+                   std::shared_ptr<const Network> attribute_network, GeometryModels geometry,
+                   std::optional<AgeHierarchy> age)
+    : detector_(std::move(detector)),
+      options_(options),
+      geometry_(std::move(geometry)),
+      age_(std::move(age)) {
   if (!detector_) throw std::invalid_argument("an Analyzer needs a detector");
   validate(options_);
   const auto& [network, aam, action_units] = geometry_;
@@ -26,6 +30,10 @@ Analyzer::Analyzer(std::shared_ptr<const Detector> detector, const DetectOptions
     networks_.push_back(
         std::make_shared<AttributeModel>(attribute_network, HeadChoice{.attributes = true}));
   }
+}
+
+std::vector<std::string> Analyzer::own_attributes() const {
+  return networks_.empty() ? std::vector<std::string>() : networks_.back()->own_names();
 }
 
 std::vector<Face> Analyzer::analyze(const ImageView& image) const {
@@ -60,6 +68,7 @@ void Batch::add_faces(const ImageView& image, std::span<const Detection> faces, 
         {box.x * reduction, box.y * reduction, box.w * reduction, box.h * reduction}, score};
     seen.found = box;
     seen.reduction = reduction;
+    if (analyzer_.age_) seen.face.attributes.age = analyzer_.age_->years(image, box);
     if (needs_patch(box, analyzer_.geometry_)) seen.patch.emplace(image, box);
     for (std::size_t n = 0; n < networks.size(); ++n)
       networks[n]->append_crop(image, box, waiting_crops_[n]);
@@ -77,6 +86,7 @@ void Batch::describe_waiting_faces() {
     waiting_crops_[n].clear();
     for (auto heads = described.begin(); Observation& seen : waiting) {
       seen.heads = std::move(*heads++);
+      if (analyzer_.age_) seen.heads.attributes.age = seen.face.attributes.age;
       seen.face.attributes = seen.heads.attributes;
       if (has_geometry) observe_geometry(seen, analyzer_.geometry_);
       seen.patch.reset();

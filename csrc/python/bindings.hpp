@@ -16,6 +16,9 @@ using namespace py::literals;
 
 using Bytes = py::array_t<std::uint8_t, 0>;
 using Floats = py::array_t<float, py::array::c_style | py::array::forcecast>;
+using Rectangle = std::array<float, 4>;
+
+inline Box box_of(const Rectangle& sides) { return {sides[0], sides[1], sides[2], sides[3]}; }
 
 inline ImageView view_of(const Bytes& pixels, bool bgr) {
   const auto channels = pixels.ndim() == 3 ? pixels.shape(2) : 0;
@@ -63,6 +66,7 @@ auto without_gil(const Work& work) {
   return work();
 }
 
+void bind_age(py::module_& module);
 void bind_cascade(py::module_& module);
 void bind_expression(py::module_& module);
 void bind_pipeline(py::module_& module);

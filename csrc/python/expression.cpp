@@ -37,10 +37,10 @@ py::tuple forward_backward(const Reals& emissions, const Reals& transitions,
 
 // As the pipeline would give them to an action-unit model, for a box that it found.
 py::tuple features_of(Batch& batch, const Aam& aam, float radius_px, const Bytes& pixels,
-                      const std::array<float, 4>& sides) {
+                      const Rectangle& sides) {
   const ImageView image = view_of(pixels, false);
   const auto features = without_gil([&] {
-    const Detection face{{sides[0], sides[1], sides[2], sides[3]}, 1};
+    const Detection face{box_of(sides), 1};
     const FacePatch patch(image, face.box);
     batch.add_faces(image, {&face, 1});
     const Observation seen = batch.finish_observing().back();

@@ -9,8 +9,6 @@
 namespace facekit {
 namespace {
 
-using Rectangle = std::array<float, 4>;
-
 void bind_errors(py::module_& module) {
   static const py::handle type = py::exception<ModelError>(module, "ModelError").release();
   py::register_local_exception_translator([](std::exception_ptr thrown) {
@@ -36,7 +34,7 @@ void bind_simd(py::module_& module) {
 // The steps of inference that training shares or checks itself against.
 void bind_steps(py::module_& module) {
   module.def("face_region", [](const Rectangle& face) {
-    const Box region = face_region({face[0], face[1], face[2], face[3]});
+    const Box region = face_region(box_of(face));
     return py::make_tuple(region.x, region.y, region.w, region.h);
   });
   module.def(
@@ -44,8 +42,7 @@ void bind_steps(py::module_& module) {
       [](const Bytes& pixels, const Rectangle& region, int width, int height, bool bgr) {
         const ImageView image = view_of(pixels, bgr);
         Bytes rgbx({height, width, kRgbxBytes});
-        resample(image, {region[0], region[1], region[2], region[3]},
-                 {rgbx.mutable_data(), width, height, rgbx.strides(0)});
+        resample(image, box_of(region), {rgbx.mutable_data(), width, height, rgbx.strides(0)});
         return rgbx;
       },
       "pixels"_a, "region"_a, "width"_a, "height"_a, "bgr"_a = false);
@@ -73,6 +70,7 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_steps(module);
   facekit::bind_shape(module);
   facekit::bind_expression(module);
+  facekit::bind_age(module);
   facekit::bind_pipeline(module);
   facekit::bind_cascade(module);
   facekit::bind_rowley(module);

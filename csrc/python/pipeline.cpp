@@ -14,6 +14,7 @@ py::array_t<float> table_of(const std::vector<Face>& faces) {
     cells.insert(cells.end(),
                  {x, y, w, h, detection.score, attributes.smile, attributes.male, attributes.age,
                   static_cast<float>(track), pose.yaw, pose.pitch, pose.roll});
+    cells.insert(cells.end(), attributes.own.begin(), attributes.own.end());
     for (const Point& point : landmarks) cells.insert(cells.end(), {point.x, point.y});
     for (const ActionUnit& unit : units) cells.push_back(unit.probability);
     for (const ActionUnit& unit : units) cells.push_back(unit.state);
@@ -31,11 +32,12 @@ py::list tables_of(const std::vector<std::vector<Face>>& pictures) {
 void bind_models(py::module_& module) {
   py::class_<Network, std::shared_ptr<Network>>(module, "Network")
       .def(py::init([](std::string name, TensorShape input, std::vector<std::string> outputs,
-                       int best_batch, py::function run) -> std::shared_ptr<Network> {
+                       int best_batch, std::map<std::string, std::string> metadata,
+                       py::function run) -> std::shared_ptr<Network> {
              return std::make_shared<PythonNetwork>(
-                 NetworkSignature{name, input, outputs, best_batch}, run);
+                 NetworkSignature{name, input, outputs, best_batch, metadata}, run);
            }),
-           "name"_a, "input_shape"_a, "outputs"_a, "best_batch"_a, "run"_a);
+           "name"_a, "input_shape"_a, "outputs"_a, "best_batch"_a, "metadata"_a, "run"_a);
 
   py::class_<Detector, std::shared_ptr<Detector>>(module, "Detector");
   module.def("load_detector", &load_detector, "file"_a);
@@ -52,11 +54,13 @@ void bind_pipeline(py::module_& module) {
       .def(py::init([](std::shared_ptr<Detector> detector, std::optional<float> min_face,
                        std::optional<float> min_score, std::shared_ptr<Network> attributes,
                        std::shared_ptr<Network> geometry, std::optional<Aam> aam,
-                       std::optional<ActionUnits> units) {
-             return Analyzer(detector, {min_face, min_score}, attributes, {geometry, aam, units});
+                       std::optional<ActionUnits> units, std::optional<AgeHierarchy> age) {
+             return Analyzer(detector, {min_face, min_score}, attributes, {geometry, aam, units},
+                             age);
            }),
            "detector"_a, "min_face"_a, "min_score"_a, "attributes"_a, "geometry"_a, "aam"_a,
-           "action_units"_a)
+           "action_units"_a, "age"_a)
+      .def_property_readonly("own_attributes", &Analyzer::own_attributes)
       .def("spare_reduction", &Analyzer::spare_reduction);
 
   py::class_<Batch>(module, "Batch")

@@ -6,8 +6,6 @@
 namespace facekit {
 namespace {
 
-using Rectangle = std::array<float, 4>;
-
 py::array_t<float> pairs_of(const Points& points) {
   return py::array_t<float>({points.size(), std::size_t{2}},
                             reinterpret_cast<const float*>(points.data()));
@@ -28,8 +26,7 @@ void bind_aam(py::module_& module) {
            [](const Aam& aam, const Bytes& pixels, const Rectangle& box, const Floats& start) {
              const ImageView image = view_of(pixels, false);
              const auto points = points_of(start);
-             const AamFit fit = without_gil(
-                 [&] { return aam.fit(image, {box[0], box[1], box[2], box[3]}, points); });
+             const AamFit fit = without_gil([&] { return aam.fit(image, box_of(box), points); });
              return py::make_tuple(pairs_of(fit.points), flat_array(fit.shape),
                                    flat_array(fit.texture));
            })
@@ -45,7 +42,7 @@ FacePatch patch_of(const Bytes& pixels) { return FacePatch(copied(grey_view_of(p
 // The steps of a fit, which training shares.
 void bind_steps(py::module_& module) {
   module.def("face_patch", [](const Bytes& pixels, const Rectangle& box) {
-    const FacePatch patch(view_of(pixels, false), {box[0], box[1], box[2], box[3]});
+    const FacePatch patch(view_of(pixels, false), box_of(box));
     const auto [step, turn, shift] = patch.to_image;
     return py::make_tuple(array_of(patch.full.view()), step, py::make_tuple(shift.x, shift.y));
   });

@@ -9,7 +9,6 @@ namespace {
 constexpr float kDescriptorPx = 16;
 constexpr float kSpareShare = 0.08f;  // of the mean shape's size, on each side, for other shapes
 constexpr float kOffsetSteps = 250;  // for each radius
-constexpr int kOutputMultiple = 64;
 
 int feature_count(int points) { return rounded_up((kSiftLength + 2) * points, 4); }
 
@@ -45,26 +44,14 @@ PointFeatures point_features(const FacePatch& patch, std::span<const Point> poin
 
 FeatureMapping::FeatureMapping(const ModelFile& file, const std::string& name, int points)
     : radius_px_(file.finite_array(name + ".radius", {1}).values[0]),
-      biases_(file.finite_array(name + ".biases", {0}).values) {
+      weights_(small_weights(file, name + ".weights", {0, feature_count(points)})),
+      scales_(file.finite_array(name + ".scales", {outputs()}).values),
+      biases_(file.finite_array(name + ".biases", {outputs()}).values) {
   file.require(2 <= radius_px_ && radius_px_ <= 100, name + " has an unusable radius");
-  scales_ = file.finite_array(name + ".scales", {outputs()}).values;
-  const std::size_t inputs = feature_count(points), padded = rounded_up(outputs(), kOutputMultiple);
-  const auto weights =
-      file.array<std::int8_t>(name + ".weights", {outputs(), static_cast<int>(inputs)}).values;
-  const auto [least, most] = std::ranges::minmax(weights);
-  file.require(least >= -64 && most <= 64, "a weight lies outside -64 to 64");
-  weights_.resize(inputs * padded);
-  for (int output = 0; output < outputs(); ++output) {
-    for (std::size_t input = 0; input < inputs; input += 4) {
-      std::copy_n(&weights[output * inputs + input], 4, &weights_[input * padded + 4 * output]);
-    }
-  }
 }
 
 std::vector<float> FeatureMapping::operator()(const PointFeatures& features) const {
-  std::vector<std::int32_t> sums(rounded_up(outputs(), kOutputMultiple));
-  FACEKIT_DISPATCH(multiply_bytes)(features.bytes.data(), features.bytes.size(), weights_.data(),
-                                   sums.size(), sums.data());
+  const auto sums = weights_.times(features.bytes.data());
   std::vector<float> values = biases_;
   for (int output = 0; output < outputs(); ++output)
     values[output] += scales_[output] * sums[output];

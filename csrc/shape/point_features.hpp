@@ -3,9 +3,8 @@
 
 #include <string>
 
-#include "model/model_file.hpp"
+#include "model/byte_matrix.hpp"
 #include "shape/patch.hpp"
-#include "simd/aligned.hpp"
 
 namespace facekit {
 
@@ -26,12 +25,12 @@ class FeatureMapping {
   FeatureMapping(const ModelFile& file, const std::string& name, int points);
 
   float radius_px() const { return radius_px_; }
-  int outputs() const { return static_cast<int>(biases_.size()); }
+  int outputs() const { return weights_.rows(); }
   std::vector<float> operator()(const PointFeatures& features) const;
 
  private:
   float radius_px_;
-  AlignedVector<std::int8_t> weights_;
+  ByteMatrix weights_;
   std::vector<float> scales_;
   std::vector<float> biases_;
 };

@@ -27,10 +27,4 @@ FACEKIT_DECLARE_KERNEL(void pool_cells(const float* strengths, std::ptrdiff_t ro
                                        const CellWeights& across, const CellWeights& down,
                                        float* scratch, float* descriptor))
 
-// sums[o] is the dot product of the inputs and output o's weights, which lie within +-64 and are
-// stored as (inputs / 4, outputs, 4). Outputs are a multiple of 64.
-FACEKIT_DECLARE_KERNEL(void multiply_bytes(const std::uint8_t* inputs, int input_count,
-                                           const std::int8_t* weights, int outputs,
-                                           std::int32_t* sums))
-
 }  // namespace facekit

@@ -2,7 +2,7 @@
 
 import typer
 
-from facekit.cli import analyze, convert, info, summarize, train
+from facekit.cli import analyze, convert, evaluate, info, summarize, train
 
 app = typer.Typer(
     help="Photos and videos in, a table of faces out.",
@@ -14,6 +14,7 @@ app = typer.Typer(
 )
 app.command()(analyze.analyze)
 app.command()(summarize.summarize)
+app.command()(evaluate.evaluate)
 app.command()(convert.convert)
 app.command()(info.info)
 app.add_typer(train.app, name="train")

@@ -10,30 +10,21 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from facekit.cli.exits import RUN_STOPPED, SOME_INPUTS_FAILED, WRONG_CALL, errors_exit_with, say
+from facekit.cli import options
+from facekit.cli.exits import (
+    RUN_STOPPED,
+    SOME_INPUTS_FAILED,
+    WRONG_CALL,
+    errors_exit_with,
+    say,
+    say_failed,
+)
 
 if TYPE_CHECKING:
     from facekit.batch.job import Tally
     from facekit.faces import Faces
 
 LARGEST_PICTURE_PX = 300_000_000
-
-DetectorOption = Annotated[
-    str,
-    Option(
-        metavar="NAME|FILE",
-        help="dense, cascade, rowley, rowley-and, rowley-or, rowley-vote, rowley-fast or "
-        "correlation; a file from `facekit train`, an OpenCV cascade, or an ONNX file with "
-        "YuNet's outputs; or several, joined by +.",
-    ),
-]
-MinFaceOption = Annotated[
-    float | None,
-    Option(
-        metavar="PX",
-        help="Find faces down to this size. Unset, about 1/25 of a large photo's height.",
-    ),
-]
 
 
 class TableFormat(StrEnum):
@@ -60,42 +51,24 @@ def analyze(
             help="A comma list of detect, attributes, landmarks, pose and expression, or all.",
         ),
     ] = "detect,attributes,landmarks,pose",
-    detector: DetectorOption = "dense",
-    combine: Annotated[
-        str | None,
-        Option(
-            metavar="and|or|vote|N",
-            help="How many of several detectors must find a face. Unset, vote: most of them.",
-        ),
-    ] = None,
-    model: Annotated[
-        Path | None, Option(metavar="FILE", help="A file from `facekit train attributes`.")
-    ] = None,
-    aam: Annotated[
-        str | None,
-        Option(
-            metavar="FILE|none", help="A file from `facekit train aam`, to refine the landmarks."
-        ),
-    ] = None,
-    au_model: Annotated[
-        Path | None, Option(metavar="FILE", help="A file from `facekit train au`.")
-    ] = None,
-    min_face: MinFaceOption = None,
+    detector: options.Detector = "dense",
+    combine: options.Combine = None,
+    model: options.Model = None,
+    age_model: options.AgeModel = "cnn",
+    aam: options.Aam = None,
+    au_model: options.AuModel = None,
+    min_face: options.MinFace = None,
     min_score: Annotated[
         float | None,
         Option(metavar="S", help="Keep faces that score this, 0 to 1. Unset, the detector's own."),
     ] = None,
-    device: Annotated[
-        str, Option(metavar="auto|cpu|cuda", help="auto takes CUDA where it works.")
-    ] = "auto",
-    threads: Annotated[int | None, Option(metavar="N", help="Unset, every usable core.")] = None,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
     draw: Annotated[
         Path | None,
         Option(metavar="DIR", help="Also save each picture or video with its faces marked."),
     ] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace an existing table or drawings.")
-    ] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Find the faces in photos and videos, and describe them.
 
@@ -105,6 +78,7 @@ def analyze(
     from facekit.analyzer import Analyzer
     from facekit.batch.inputs import analyze_files
     from facekit.batch.job import write_all
+    from facekit.cli.progress import with_progress
     from facekit.io.folders import PictureFiles
     from facekit.io.openface import OpenFaceWriter
     from facekit.io.writers import TerminalWriter, WriterKinds, open_writer
@@ -119,7 +93,8 @@ def analyze(
             detector=detector,
             combine=combine,
             model=model,
-            aam=False if aam == "none" else aam,
+            age_model=age_model,
+            aam=options.aam_choice(aam),
             au_model=au_model,
             min_face=min_face,
             min_score=min_score,
@@ -138,8 +113,8 @@ def analyze(
         kinds: WriterKinds | None = {".csv": OpenFaceWriter} if openface else None
         writer = open_writer(output, blank, overwrite, kinds) if output else TerminalWriter(blank)
 
-    if sys.stderr.isatty() and (output or not sys.stdout.isatty()):
-        results = _with_progress(results, total=sum(1 for _ in files))
+    if output or not sys.stdout.isatty():
+        results = with_progress(results, files)
     with errors_exit_with(RUN_STOPPED):
         tally = write_all(results, writer)
     _summarise(tally, files.passed_over, time.monotonic() - started)
@@ -155,24 +130,7 @@ def _set_picture_limit() -> None:
     warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
 
-def _with_progress(results: Iterable["Faces"], total: int) -> Iterable["Faces"]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
-        task, source, done = progress.add_task("files", total=total), None, 0
-        for faces in results:
-            done, source = done + (faces.source != source), faces.source
-            label = "files" if faces.frame is None else f"frame {faces.frame:,}"
-            progress.update(task, completed=done - (faces.frame is not None), description=label)
-            yield faces
-
-
 def _summarise(tally: "Tally", passed_over: int, seconds: float) -> None:
-    from facekit.io.writers import printable
-
     places = [_count(tally.photos, "photo")] if tally.photos or not tally.videos else []
     if tally.videos:
         places.append(f"{_count(tally.frames, 'frame')} of {_count(tally.videos, 'video')}")
@@ -182,7 +140,7 @@ def _summarise(tally: "Tally", passed_over: int, seconds: float) -> None:
             f"passed over {_count(passed_over, 'file')}: hidden, or not named as a picture or video"
         )
     if (first := tally.first_failure) is not None:
-        say(printable(f"{tally.failed} failed, first {first.source}: {first.error}"))
+        say_failed(tally.failed, first.source, first.error)
 
 
 def _count(number: int, noun: str) -> str:

@@ -16,6 +16,12 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def say_failed(count: int, first_source: str | None, first_error: str | None) -> None:
+    from facekit.io.writers import printable
+
+    say(printable(f"{count} failed, first {first_source}: {first_error}"))
+
+
 @contextmanager
 def errors_exit_with(status: int) -> Iterator[None]:
     from facekit.errors import DeviceError, ModelError

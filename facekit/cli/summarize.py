@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from facekit.atomic import refuse_existing, replacing
+from facekit.atomic import replacing
+from facekit.cli import options
 from facekit.cli.exits import WRONG_CALL, errors_exit_with
 
 
@@ -23,19 +24,14 @@ def summarize(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="The units over time, as .png, .svg or .pdf.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace existing files.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Give each track's action-unit rates and episodes."""
     from facekit.io.writers import printable
     from facekit.summary import Episode, Rate, read_tracks
 
     with errors_exit_with(WRONG_CALL):
-        files = [file for file in (output, episodes, plot) if file]
-        if len({file.resolve() for file in (table, *files)}) <= len(files):
-            raise ValueError("the table and each output must be different files")
-        for file in files:
-            refuse_existing(file, overwrite)
-            file.parent.mkdir(parents=True, exist_ok=True)
+        options.prepare_outputs([output, episodes, plot], [table], overwrite)
         tracks = read_tracks(table)
         if plot:
             from facekit.io.unit_plot import plot_tracks

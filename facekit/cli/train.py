@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from facekit.cli.analyze import DetectorOption, MinFaceOption
+from facekit.cli import options
 from facekit.cli.exits import WRONG_CALL, errors_exit_with, say
 
 app = Typer(no_args_is_help=True)
@@ -50,6 +50,11 @@ class Features(StrEnum):
     LBP = "lbp"
 
 
+class Arch(StrEnum):
+    COMPACT = "compact"
+    RESNET50 = "resnet50"
+
+
 @app.callback()
 def train() -> None:
     """Train a model. Run the same command again to continue after an interruption."""
@@ -74,7 +79,7 @@ def detector(
         list[Path] | None,
         Option(metavar="SET", help="A set for the teacher to label; may be repeated."),
     ] = None,
-    teacher: DetectorOption = "dense",
+    teacher: options.Detector = "dense",
     steps: StepsOption = 76_000,
     seed: SeedOption = 0,
 ) -> None:
@@ -96,24 +101,78 @@ def detector(
 def attributes(
     sets: SetsArgument,
     output: OutputOption,
-    detector: DetectorOption = "dense",
-    min_face: MinFaceOption = None,
-    steps: StepsOption = 26_000,
+    heads: Annotated[
+        str,
+        Option(
+            metavar="LIST",
+            help="Columns to learn: age, or any of 0 and 1. `glasses=2` weights a loss. "
+            "Unset, those of smile, male and age that the sets label.",
+        ),
+    ] = "",
+    arch: Annotated[Arch, Option(help="resnet50 is the published system.")] = Arch.COMPACT,
+    pretrained: Annotated[
+        str,
+        Option(
+            metavar="NAME|FILE",
+            help="resnet50's ImageNet weights: a Hugging Face model, a .safetensors, or `none`.",
+        ),
+    ] = "timm/resnet50.a1_in1k",
+    frozen_stages: Annotated[
+        int, Option(min=0, max=3, metavar="N", help="resnet50's lower stages to leave as they are.")
+    ] = 0,
+    detector: options.Detector = "dense",
+    min_face: options.MinFace = None,
+    steps: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Unset, 26,000; for resnet50, 30 passes over the faces."),
+    ] = None,
     seed: SeedOption = 0,
 ) -> None:
-    """Train the multi-task CNN, from any of smile, male, age and age_min with age_max.
+    """Train a multi-task CNN for smile, male, age and columns of your own.
 
     The detector finds the face where a row has no box.
     """
-    _require("torch", "onnx")
+    _require("torch", "onnx", "huggingface_hub")
     from facekit.analyzer import Analyzer
+    from facekit.train.attributes import recipes
     from facekit.train.attributes.trainer import train_attributes
     from facekit.train.run import Run
 
     with errors_exit_with(WRONG_CALL):
+        run = Run(output, steps or 0, seed)
+        if arch is Arch.COMPACT and frozen_stages:
+            raise ValueError("--frozen-stages needs --arch resnet50")
+        recipe = (
+            recipes.Compact()
+            if arch is Arch.COMPACT
+            else recipes.PublishedResNet(pretrained, frozen_stages)
+        )
         finder = Analyzer(tasks="detect", detector=detector, min_face=min_face, min_score=0.5)
-        train_attributes(sets, finder, Run(output, steps, seed))
+        train_attributes(sets, heads, recipe, finder, run)
     say(f"wrote {output}; use it with --model")
+
+
+@app.command()
+def age(
+    sets: SetsArgument,
+    output: OutputOption,
+    detector: options.Detector = "dense",
+    steps: Annotated[
+        int, Option(min=1, metavar="N", help="Steps on each classifier's features.")
+    ] = 4_000,
+    seed: SeedOption = 0,
+) -> None:
+    """Train the age hierarchy of SVMs, from age, or age_min with age_max."""
+    _require("numba", "sklearn")
+    from facekit.analyzer import Analyzer
+    from facekit.train.age.trainer import train_age
+    from facekit.train.run import Run
+
+    with errors_exit_with(WRONG_CALL):
+        _require_container(output)
+        finder = Analyzer(tasks="detect", detector=detector)
+        train_age(sets, finder, Run(output, steps, seed))
+    say(f"wrote {output}; use it with --age-model")
 
 
 @app.command()
@@ -199,7 +258,7 @@ def geometry(
         Path | None,
         Option(metavar="FILE", help="The attribute model to add to. Unset, the bundled one."),
     ] = None,
-    detector: DetectorOption = "dense",
+    detector: options.Detector = "dense",
     steps: StepsOption = 30_000,
     seed: SeedOption = 0,
 ) -> None:
@@ -227,7 +286,7 @@ def aam(
         Path | None,
         Option(metavar="FILE", help="The CNN whose points it will refine. Unset, the bundled one."),
     ] = None,
-    detector: DetectorOption = "dense",
+    detector: options.Detector = "dense",
     trials: Annotated[int, Option(min=1, metavar="N", help="Starts on each face.")] = 8,
     seed: SeedOption = 0,
 ) -> None:
@@ -259,6 +318,7 @@ def au(
         bool, Option("--frame-by-frame", help="Leave out the chain, for comparison.")
     ] = False,
     steps: StepsOption = 50,
+    seed: SeedOption = 0,
 ) -> None:
     """Train a CRF for each action unit, from coded videos and photos."""
     _require("scipy")
@@ -269,7 +329,7 @@ def au(
         _require_container(output)
         numbers = sorted({int(digits) for digits in re.findall(r"\d+", units)})
         kinds = [kind.strip() for kind in features.split(",")]
-        train_units(sets, numbers, kinds, not frame_by_frame, Run(output, steps))
+        train_units(sets, numbers, kinds, not frame_by_frame, Run(output, steps, seed))
     say(f"wrote {output}; use it with --tasks all --au-model")
 
 
@@ -280,7 +340,8 @@ def quantise(
     ],
     sets: SetsArgument,
     output: OutputOption,
-    detector: DetectorOption = "dense",
+    detector: options.Detector = "dense",
+    seed: SeedOption = 0,
 ) -> None:
     """Give a multi-task CNN 8-bit convolutions, which a CPU runs faster."""
     _require("onnx")
@@ -291,5 +352,5 @@ def quantise(
     with errors_exit_with(WRONG_CALL):
         finder = Analyzer(tasks="detect", detector=detector)
         logging.disable(logging.WARNING)  # its advice is for other models
-        quantise_model(model, sets, finder, Run(output, 1).output)
+        quantise_model(model, sets, finder, Run(output, 1, seed))
     say(f"wrote {output}; use it with --model")

@@ -1,6 +1,7 @@
 """The result table: its columns, and Faces as its rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,16 +42,50 @@ def arrow_table(results: Sequence[Faces]) -> "pyarrow.Table":
     columns |= zip(
         results[0].layout.bulk_columns, zip(numbers, np.isnan(numbers), strict=True), strict=True
     )
-    types = dict.fromkeys(TEXT_COLUMNS, "string") | VIDEO_COLUMNS
     arrays = {
         name: pyarrow.array(
             columns[name][0],
-            pyarrow.type_for_alias(types.get(name, "float32")),
+            pyarrow.type_for_alias(_type_of(name)),
             mask=columns[name][1],
         )
         for name in column_names(results[0])
     }
     return pyarrow.table(arrays, metadata=TABLE_FORMAT)
+
+
+def read_table(file: Path, wanted: Callable[[str], bool] = bool) -> "pyarrow.Table":
+    """The wanted columns of a Parquet, JSON Lines or CSV table."""
+    import pyarrow
+    from pyarrow import csv, json, parquet
+
+    try:
+        if file.suffix.lower() in (".parquet", ".jsonl"):
+            table = (json.read_json if file.suffix.lower() == ".jsonl" else parquet.read_table)(
+                file
+            )
+        else:
+            lines = csv.ParseOptions(newlines_in_values=True)
+            names = list(filter(wanted, csv.open_csv(file, parse_options=lines).schema.names))
+            # Named outright, since the first rows may have no face to infer a type from.
+            cells = csv.ConvertOptions(
+                column_types={name: _type_of(name) for name in names},
+                include_columns=names,
+                null_values=[""],
+                strings_can_be_null=True,
+            )
+            table = csv.read_csv(file, None, lines, cells)
+    except pyarrow.ArrowException as error:
+        raise ValueError(f"{file}: {error}") from None
+    if "source" not in table.column_names:
+        raise ValueError(
+            f"{file}: expected a table from `facekit analyze`, "
+            "as Parquet, JSON Lines or CSV with commas"
+        )
+    return table.select(list(filter(wanted, table.column_names)))
+
+
+def _type_of(column: str) -> str:
+    return "string" if column in TEXT_COLUMNS else VIDEO_COLUMNS.get(column, "float32")
 
 
 def _columns(

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -40,7 +40,9 @@ def is_video(path: str) -> bool:
     )
 
 
-def read_frames(source: VideoInput, threads: int = 1, bgr: bool = False) -> Iterator[Frame]:
+def read_frames(
+    source: VideoInput, threads: int = 1, bgr: bool = False
+) -> Generator[Frame, None, None]:
     """Raises OSError if it cannot be opened, and ImageError at the end if it is damaged."""
     if isinstance(source, int):
         yield from _camera_frames(source)

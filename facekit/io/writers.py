@@ -161,6 +161,7 @@ class TerminalWriter(Writer):
     def __init__(self, blank: Faces) -> None:
         formats = dict.fromkeys(("x", "y", "w", "h", "age"), "6.0f")
         formats |= dict.fromkeys(("score", "smile", "male"), "6.2f")
+        formats |= {name: f"{max(len(name), 6)}.2f" for name in blank.layout.own_attributes}
         formats |= dict.fromkeys(POSE_COLUMNS, "6.0f")
         self._formats = {name: formats[name] for name in blank.columns if name in formats}
         print(*(f"{name:>6}" for name in self._formats), " source")

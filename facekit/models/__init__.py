@@ -8,6 +8,7 @@ DETECTORS = {
 }
 ATTRIBUTES = Path(__file__).with_name("attributes.onnx")
 ATTRIBUTES_INT8 = Path(__file__).with_name("attributes-int8.onnx")  # the same, for the CPU
+AGE_HIERARCHY = Path(__file__).with_name("age.safetensors")
 AAM = Path(__file__).with_name("aam.safetensors")
 ACTION_UNIT_MODEL = Path(__file__).with_name("action-units.safetensors")
 
@@ -15,6 +16,7 @@ DETECTOR_FORMAT = {"kind": "dense-detector", "format_version": "1"}
 CASCADE_FORMAT = {"kind": "cascade", "format_version": "1"}
 ROWLEY_FORMAT = {"kind": "rowley", "format_version": "1"}
 CORRELATION_FORMAT = {"kind": "correlation", "format_version": "1"}
+AGE_FORMAT = {"kind": "age-hierarchy", "format_version": "1"}
 AAM_FORMAT = {"kind": "aam", "format_version": "1"}
 ACTION_UNITS_FORMAT = {"kind": "action-units", "format_version": "1"}
 ATTRIBUTES_FORMAT = {"kind": "attributes", "format_version": "1"}

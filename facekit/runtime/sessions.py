@@ -20,7 +20,6 @@ BEST_BATCH = {"cpu": 16, "cuda": 256}
 @dataclass(frozen=True)
 class LoadedNetwork:
     network: _core.Network
-    metadata: dict[str, str]
     outputs: list[str]
 
 
@@ -39,9 +38,10 @@ def load_network(file: Path, device: str) -> LoadedNetwork:
         shape,
         outputs,
         BEST_BATCH[device],
+        session.get_modelmeta().custom_metadata_map,
         lambda tensor, names: session.run(names, {input_name: tensor}),
     )
-    return LoadedNetwork(network, session.get_modelmeta().custom_metadata_map, outputs)
+    return LoadedNetwork(network, outputs)
 
 
 def _session(file: Path, provider: str | tuple[str, dict[str, str]]) -> Any:

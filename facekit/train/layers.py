@@ -12,8 +12,12 @@ class ConvNorm(nn.Module):
         padding = (size - stride + 1) // 2
         self.conv = nn.Conv2d(inputs, outputs, size, stride, padding, bias=False)
         self.norm = nn.BatchNorm2d(outputs, momentum=0.02)
+        self._frozen: tuple[Tensor, Tensor] | None = None
 
     def forward(self, x: Tensor) -> Tensor:
+        if self._frozen:
+            weight, bias = (tensor.to(x.device) for tensor in self._frozen)
+            return nn.functional.conv2d(x, weight, bias, self.conv.stride, self.conv.padding)
         normalised: Tensor = self.norm(self.conv(x))
         return normalised
 
@@ -22,6 +26,11 @@ class ConvNorm(nn.Module):
         flat, weight = (t.permute(0, 2, 3, 1).flatten(1) for t in (x, self.conv.weight))
         normalised: Tensor = self.norm(nn.functional.linear(flat, weight)[..., None, None])
         return normalised
+
+    def freeze(self) -> None:
+        """From now on, the one folded convolution: it learns nothing and is quicker."""
+        weight, bias = self.requires_grad_(False).folded()
+        self._frozen = weight.contiguous(memory_format=torch.channels_last), bias
 
     def folded(self) -> tuple[Tensor, Tensor]:
         """Weight and bias of the one convolution that does the same."""

@@ -21,12 +21,12 @@ class Components:
     deviations: Floats
 
     @classmethod
-    def of(cls, samples: NDArray[Any], most_modes: int) -> "Components":
+    def of(cls, samples: NDArray[Any], most_modes: int, seed: int = 0) -> "Components":
         """By a randomised range finder (Halko and others, 2011), since few modes are wanted."""
         mean = samples.mean(axis=0, dtype=np.float32)
         centred = np.subtract(samples, mean, dtype=np.float32)
         rank = min(int(OVERSAMPLING * most_modes) + 1, *centred.shape)
-        span = np.random.default_rng(0).standard_normal((len(centred), rank), np.float32)
+        span = np.random.default_rng(seed).standard_normal((len(centred), rank), np.float32)
         for _ in range(POWER_STEPS):
             span = np.linalg.qr(centred @ (centred.T @ span))[0]
         _, lengths, modes = np.linalg.svd(span.T @ centred, full_matrices=False)
@@ -44,15 +44,20 @@ def as_stored(values: Any) -> NDArray[np.float32]:
     return np.ascontiguousarray(values, np.float32)
 
 
+def seven_bit(rows: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """The rows as the core multiplies them, and the step of each."""
+    steps = abs(rows).max(axis=1).clip(1e-20) / LARGEST_WEIGHT
+    return np.ascontiguousarray(np.rint(rows / steps[:, None]), np.int8), steps
+
+
 def feature_mapping(
     name: str, weights: Floats, mean: Floats, at_mean: Floats, radius_px: float
 ) -> Arrays:
     """(features, outputs) weights, such that the `mean` features give exactly `at_mean`."""
-    scales = abs(weights).max(axis=0).clip(1e-20) / LARGEST_WEIGHT
-    rounded = np.rint(weights / scales)
+    rounded, scales = seven_bit(weights.T)
     return {
-        f"{name}.weights": np.ascontiguousarray(rounded.T, np.int8),
+        f"{name}.weights": rounded,
         f"{name}.scales": as_stored(scales),
-        f"{name}.biases": as_stored(at_mean - mean.astype(float) @ rounded * scales),
+        f"{name}.biases": as_stored(at_mean - mean.astype(float) @ rounded.T * scales),
         f"{name}.radius": as_stored([radius_px]),
     }

@@ -1,5 +1,6 @@
 """`facekit train quantise`: the multi-task CNN with 8-bit convolutions, for the CPU."""
 
+import random
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,18 +14,18 @@ from onnxruntime import quantization
 
 from facekit.analyzer import Analyzer
 from facekit.atomic import replacing
-from facekit.io.images import read_image
+from facekit.io.labels import read_labels
 from facekit.runtime.sessions import cpu_session
 from facekit.train.face_boxes import labelled_boxes, network_input
-from facekit.train.labels import read_labels
+from facekit.train.run import Run, console
 
 PHOTOS_A_SET = 250
 
 
-def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, output: Path) -> None:
+def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, run: Run) -> None:
     """Each map's step comes from its range on faces of the sets."""
     (given,) = cpu_session(file).get_inputs()
-    inputs = [{given.name: face} for face in _faces(sets, finder, given.shape[-1])]
+    inputs = [{given.name: face} for face in _faces(sets, finder, given.shape[-1], run.seed)]
     if not inputs:
         raise ValueError("found no face in the sets")
     model = onnx.load(file)
@@ -41,7 +42,7 @@ def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, output: P
             exact.append(node)
     for node in exact:
         node.name = node.output[0]
-    with tempfile.TemporaryDirectory() as folder, replacing(output) as partial:
+    with tempfile.TemporaryDirectory() as folder, replacing(run.output) as partial:
         onnx.save(model, widened := Path(folder, "widened.onnx"))
         quantization.quantize_static(
             widened,
@@ -59,11 +60,14 @@ def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, output: P
         )
 
 
-def _faces(sets: Sequence[Path], finder: Analyzer, side_px: int) -> Iterator[NDArray[np.float32]]:
+def _faces(
+    sets: Sequence[Path], finder: Analyzer, side_px: int, seed: int
+) -> Iterator[NDArray[np.float32]]:
     for folder in sets:
         photos = read_labels(folder, "train")
-        for photo in photos[:: len(photos) // PHOTOS_A_SET + 1]:
-            pixels = read_image(photo.path)
+        console.print(f"{folder}: {min(len(photos), PHOTOS_A_SET)} photos")
+        for photo in random.Random(seed).sample(photos, min(len(photos), PHOTOS_A_SET)):
+            pixels = photo.read()
             if (box := labelled_boxes(photo, pixels, finder)[0]) is not None:
                 yield network_input(pixels, box, side_px)
 

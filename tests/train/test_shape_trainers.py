@@ -4,21 +4,13 @@ import pandas as pd
 import pytest
 from PIL import Image
 from scipy.optimize import approx_fprime
-from typer.testing import CliRunner
 
 from facekit import Aam, Analyzer, models
-from facekit.cli import app
 from facekit.layout import POINT_COLUMNS
 from facekit.train.aam.shapes import read_pts
 from facekit.train.units.crf import Coded, Likelihood, UnitCrf
 
 EYES_AND_MOUTH = [0, 8, 16, 27, 30, 36, 45, 48, 54, 57]
-
-
-def train(*arguments, status=0):
-    run = CliRunner().invoke(app, ["train", *map(str, arguments)], catch_exceptions=False)
-    assert run.exit_code == status, run.output
-    return run.output
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +26,7 @@ def varied(analyzer, astronaut):
     return variation
 
 
-def test_an_aam_from_pts_files_fits_an_unseen_picture(varied, analyzer, tmp_path):
+def test_an_aam_from_pts_files_fits_an_unseen_picture(train, varied, analyzer, tmp_path):
     for seed in range(24):
         picture, points = varied(seed)
         Image.fromarray(picture).save(tmp_path / f"{seed}.png")
@@ -59,7 +51,9 @@ def test_a_wrong_pts_file_is_named(text, tmp_path):
         read_pts(tmp_path / "a.pts")
 
 
-def test_the_geometry_branch_learns_and_leaves_the_attributes_alone(varied, tmp_path, monkeypatch):
+def test_the_geometry_branch_learns_and_leaves_the_attributes_alone(
+    train, varied, tmp_path, monkeypatch
+):
     pytest.importorskip("torch", reason="needs the `train` extra")
     monkeypatch.setattr("facekit.train.geometry.trainer.FACES_A_STEP", 12)
     picture, points = varied(0)
@@ -76,7 +70,7 @@ def test_the_geometry_branch_learns_and_leaves_the_attributes_alone(varied, tmp_
     )
 
 
-def test_a_quantised_model_stays_close_to_its_original(varied, tmp_path):
+def test_a_quantised_model_stays_close_to_its_original(train, varied, tmp_path):
     for seed in range(6):
         Image.fromarray(varied(seed)[0]).save(tmp_path / f"{seed}.png")
     (tmp_path / "labels.csv").write_text("file\n" + "".join(f"{seed}.png\n" for seed in range(6)))
@@ -98,7 +92,7 @@ def test_the_crfs_gradient_agrees_with_finite_differences():
     np.testing.assert_allclose(likelihood(crf)[1].flat(), expected, atol=0.02)
 
 
-def test_a_unit_with_three_states_is_learned_from_a_coded_video(astronaut, encode, tmp_path):
+def test_a_unit_with_three_states_is_learned_from_a_coded_video(train, astronaut, encode, tmp_path):
     def acted(states, seed):
         """The lower face is stretched by as much as the state says."""
         rng = np.random.default_rng(seed)

@@ -3,11 +3,9 @@ import numpy as np
 import pytest
 import skimage.data
 from PIL import Image
-from typer.testing import CliRunner
 
 from facekit import Analyzer, CascadeClassifier
 from facekit.cascade.files import read_parts
-from facekit.cli import app
 
 pytest.importorskip("numba", reason="needs the `train` extra")
 
@@ -18,12 +16,6 @@ from facekit.train.windows.sources import MarkedPhoto
 
 TEXTURES = ("camera", "coins", "gravel", "text", "brick", "moon")
 PLACE = np.array([203, 141, 75, 50])
-
-
-def train(*arguments, status=0):
-    run = CliRunner().invoke(app, ["train", *map(str, arguments)], catch_exceptions=False)
-    assert run.exit_code == status, run.output
-    return run.output
 
 
 def with_sign(grey, box, rng):
@@ -59,7 +51,7 @@ def unseen():
 
 @pytest.mark.parametrize("features", ["haar", "lbp"])
 def test_a_cascade_finds_an_unseen_sign_here_and_in_opencv(
-    features, signs, unseen, overlap, tmp_path
+    train, features, signs, unseen, overlap, tmp_path
 ):
     model = tmp_path / "signs.xml"
     train("cascade", *signs, "-o", model, "--features", features, "--samples", 400, "--stages", 6)
@@ -72,7 +64,7 @@ def test_a_cascade_finds_an_unseen_sign_here_and_in_opencv(
         assert sorted(ours) == sorted(theirs)
 
 
-def test_an_interrupted_cascade_ends_as_an_unbroken_one(signs, tmp_path):
+def test_an_interrupted_cascade_ends_as_an_unbroken_one(train, signs, tmp_path):
     whole, resumed, common = tmp_path / "a.xml", tmp_path / "b.xml", (*signs, "--samples", 300)
     train("cascade", *common, "-o", whole, "--stages", 3)
     train("cascade", *common, "-o", resumed, "--stages", 1)
@@ -112,7 +104,7 @@ def test_no_background_window_is_a_marked_object(tmp_path):
 
 
 def test_a_rowley_network_learns_a_face_from_its_points(
-    signs, astronaut, astronaut_face, overlap, tmp_path
+    train, signs, astronaut, astronaut_face, overlap, tmp_path
 ):
     pytest.importorskip("torch", reason="needs the `train` extra")
     Image.fromarray(astronaut).save(tmp_path / "a.png")
@@ -125,7 +117,9 @@ def test_a_rowley_network_learns_a_face_from_its_points(
 
 
 @pytest.mark.parametrize("count", [1, 4])
-def test_a_handful_of_crops_make_a_correlation_detector(count, signs, unseen, overlap, tmp_path):
+def test_a_handful_of_crops_make_a_correlation_detector(
+    train, count, signs, unseen, overlap, tmp_path
+):
     (tmp_path / "crops").mkdir()
     for seed in range(count):
         crop = with_sign(np.zeros((40, 60), np.uint8), (0, 0, 60, 40), np.random.default_rng(seed))

@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "detect/voting.hpp"
+#include "model/byte_matrix.hpp"
 #include "runtime/rounding.hpp"
 
 namespace facekit {
 namespace {
 
-constexpr int kLargestWeight = 64;  // see add_dot4
 constexpr int kWindowsAtOnce = 16 * kWindowBlock;
 
 }  // namespace
@@ -17,9 +17,7 @@ constexpr int kWindowsAtOnce = 16 * kWindowBlock;
 RowleyNetwork::RowleyNetwork(const ModelFile& file) {
   file.expect("rowley", 1);
   const auto weights =
-      file.array<std::int8_t>("weights", {0, kUnitsPerField, kRowleySide, kRowleySide});
-  const auto small = [](int weight) { return std::abs(weight) <= kLargestWeight; };
-  file.require(std::ranges::all_of(weights.values, small), "a weight lies outside -64 to 64");
+      small_weights(file, "weights", {0, kUnitsPerField, kRowleySide, kRowleySide});
   const std::vector<int> per_unit{weights.shape[0], kUnitsPerField};
   const auto scales = file.finite_array("scales", per_unit).values;
   const auto biases = file.finite_array("biases", per_unit).values;

@@ -6,6 +6,7 @@
 
 #include "facekit/aam.hpp"
 #include "facekit/action_units.hpp"
+#include "facekit/age.hpp"
 #include "facekit/attributes.hpp"
 #include "facekit/detector.hpp"
 
@@ -37,10 +38,13 @@ struct GeometryModels {
 // Pictures to faces. Immutable: any number of threads may share one.
 class Analyzer {
  public:
-  // Without networks, it only detects.
+  // Without networks, it only detects. An age hierarchy takes the place of the network's age.
   Analyzer(std::shared_ptr<const Detector> detector, const DetectOptions& options,
-           std::shared_ptr<const Network> attribute_network = nullptr,
-           GeometryModels geometry = {});
+           std::shared_ptr<const Network> attribute_network = nullptr, GeometryModels geometry = {},
+           std::optional<AgeHierarchy> age = {});
+
+  // The heads that a user has trained beside smile, male and age.
+  std::vector<std::string> own_attributes() const;
 
   std::vector<Face> analyze(const ImageView& image) const;
 
@@ -55,6 +59,7 @@ class Analyzer {
   DetectOptions options_;
   std::vector<std::shared_ptr<const AttributeModel>> networks_;
   GeometryModels geometry_;
+  std::optional<AgeHierarchy> age_;
 };
 
 // Gathers the faces of several pictures into shared runs of the network. For one thread.

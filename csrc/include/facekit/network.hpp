@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ struct NetworkSignature {
   TensorShape input{};  // 0 where the network takes any size
   std::vector<std::string> outputs;
   int best_batch = 1;  // inputs to gather for one run
+  std::map<std::string, std::string> metadata{};
 };
 
 // A neural network on some runtime: one float tensor in, named float tensors out.

@@ -13,10 +13,9 @@ from facekit.analyzer import Analyzer
 from facekit.batch.schedule import ordered_map
 from facekit.io.arrays import Pixels
 from facekit.io.folders import PictureFiles
-from facekit.io.images import read_image
+from facekit.io.labels import LabelledPhoto, read_labels
 from facekit.layout import point_columns
 from facekit.train.face_boxes import labelled_boxes
-from facekit.train.labels import LabelledPhoto, read_labels
 from facekit.train.points import (
     MIRRORED_68,
     Points,
@@ -76,7 +75,7 @@ def shaped_faces(
 ) -> list[ShapedFace]:
     def faces_of(index: int) -> list[ShapedFace]:
         photo, rng, faces = photos[index], np.random.default_rng(index), []
-        pixels, poses = read_image(photo.path), head_axes(photo.table("yaw", "pitch", "roll"))
+        pixels, poses = photo.read(), head_axes(photo.table("yaw", "pitch", "roll"))
         for row, box, axes in zip(
             photo.rows, labelled_boxes(photo, pixels, finder), poses, strict=True
         ):

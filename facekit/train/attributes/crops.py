@@ -13,15 +13,14 @@ from facekit.analyzer import Analyzer
 from facekit.batch.schedule import ordered_map
 from facekit.faces import Floats
 from facekit.io.arrays import Pixels
-from facekit.io.images import read_image
+from facekit.io.labels import LabelledPhoto
 from facekit.train import augment
 from facekit.train.attributes.network import INPUT_PX
 from facekit.train.face_boxes import labelled_boxes
-from facekit.train.labels import LabelledPhoto
 
-LABEL_COLUMNS = ("smile", "male", "age", "age_min", "age_max")
 CONTEXT = 1.3  # stored around the pipeline's crop, for shifting and turning it
-STORED_PX = 116
+STORED_PX = 116  # for the compact network
+PUBLISHED_MOST_DEGREES = 15
 _PLAIN_SCALE = INPUT_PX * CONTEXT / STORED_PX
 _PLAIN_SHIFT = (INPUT_PX - 1 - _PLAIN_SCALE * (STORED_PX - 1)) / 2
 PLAIN_VIEW = np.array([[_PLAIN_SCALE, 0, _PLAIN_SHIFT], [0, _PLAIN_SCALE, _PLAIN_SHIFT]])
@@ -29,20 +28,23 @@ PLAIN_VIEW = np.array([[_PLAIN_SCALE, 0, _PLAIN_SHIFT], [0, _PLAIN_SCALE, _PLAIN
 
 @dataclass(frozen=True)
 class FaceCrop:
-    pixels: Pixels  # (STORED_PX, STORED_PX, 3)
+    pixels: Pixels  # (side, side, 3)
     picture: tuple[int, int, int, int]  # left, top, right, bottom of what the photo covers
     region: tuple[float, float, float]  # its left, top and side in the photo
     labels: Floats  # NaN where unknown
 
 
 def face_crops(
-    photos: Iterable[LabelledPhoto], finder: Analyzer, columns: Sequence[str] = LABEL_COLUMNS
+    photos: Iterable[LabelledPhoto],
+    finder: Analyzer,
+    columns: Sequence[str],
+    input_px: int = INPUT_PX,
 ) -> list[FaceCrop]:
     def crops_of(photo: LabelledPhoto) -> list[FaceCrop]:
-        pixels = read_image(photo.path)
+        pixels = photo.read()
         faces = zip(labelled_boxes(photo, pixels, finder), photo.table(*columns), strict=True)
         return [
-            _cut(pixels, box, row)
+            _cut(pixels, box, row, input_px)
             for box, row in faces
             if box is not None and not np.isnan(row).all()
         ]
@@ -50,10 +52,18 @@ def face_crops(
     return [crop for crops in ordered_map(crops_of, photos, finder.threads) for crop in crops]
 
 
-def plain_view(crop: FaceCrop) -> Pixels:
-    side = STORED_PX / CONTEXT
-    corner = (STORED_PX - side) / 2
-    return _core.resample(crop.pixels, (corner, corner, side, side), INPUT_PX, INPUT_PX)[..., :3]
+def plain_view(crop: FaceCrop, input_px: int = INPUT_PX) -> Pixels:
+    side = len(crop.pixels) / CONTEXT
+    corner = (len(crop.pixels) - side) / 2
+    return _core.resample(crop.pixels, (corner, corner, side, side), input_px, input_px)[..., :3]
+
+
+def turned_view(crop: FaceCrop, input_px: int, rng: np.random.Generator) -> Pixels:
+    """Mirrored and rotated at random, and no more, as the published recipe has it."""
+    mirror, turn = rng.uniform(-1, 1, 2)
+    scale = input_px * CONTEXT / len(crop.pixels)
+    matrix = _turn(PUBLISHED_MOST_DEGREES * turn, scale, math.copysign(1, mirror))
+    return _warped(crop.pixels, matrix, np.zeros(2), input_px)
 
 
 def random_view(
@@ -62,12 +72,10 @@ def random_view(
     """The pixels, and the 2 x 3 matrix that takes the crop's pixels to them."""
     pixels = _with_random_border(crop, crops, rng)
     mirror, zoom, stretch, turn, dx, dy = rng.triangular(-1, 0, 1, 6)
-    scale = _PLAIN_SCALE * 1.2**zoom
-    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), most_degrees * turn, scale), np.float64)
-    matrix[:, 0] *= math.copysign(1.06**stretch, mirror)
-    centre = (INPUT_PX - 1) / 2 + INPUT_PX * 0.09 * np.array([dx, dy])
-    matrix[:, 2] = centre - (matrix[:, 0] + matrix[:, 1]) * (STORED_PX - 1) / 2
-    view: Pixels = np.asarray(cv2.warpAffine(pixels, matrix, (INPUT_PX, INPUT_PX)))
+    matrix = _turn(
+        most_degrees * turn, _PLAIN_SCALE * 1.2**zoom, math.copysign(1.06**stretch, mirror)
+    )
+    view = _warped(pixels, matrix, INPUT_PX * 0.09 * np.array([dx, dy]), INPUT_PX)
 
     light, small, noisy, compressed = rng.random(4)
     if light < 0.5:
@@ -86,12 +94,28 @@ def random_view(
     return view, matrix
 
 
-def _cut(pixels: Pixels, face: Floats, labels: Floats) -> FaceCrop:
+def _turn(degrees: float, scale: float, widening: float) -> NDArray[np.float64]:
+    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), degrees, scale), np.float64)
+    matrix[:, 0] *= widening
+    return matrix
+
+
+def _warped(
+    pixels: Pixels, matrix: NDArray[np.float64], offset: NDArray[np.float64], side: int
+) -> Pixels:
+    """Completes the matrix, so that the centre lands `offset` from the view's."""
+    matrix[:, 2] = (side - 1) / 2 + offset - (matrix[:, 0] + matrix[:, 1]) * (len(pixels) - 1) / 2
+    return np.asarray(cv2.warpAffine(pixels, matrix, (side, side)))
+
+
+def _cut(pixels: Pixels, face: Floats, labels: Floats, input_px: int) -> FaceCrop:
     x, y, side, _ = _core.face_region(face.tolist())
     x, y, side = x - side * (CONTEXT - 1) / 2, y - side * (CONTEXT - 1) / 2, side * CONTEXT
-    stored = _core.resample(pixels, (x, y, side, side), STORED_PX, STORED_PX)
+    # For a larger network, no more pixels than the photo has: they would only fill the memory.
+    kept = STORED_PX if input_px == INPUT_PX else math.ceil(min(side, input_px * CONTEXT))
+    stored = _core.resample(pixels, (x, y, side, side), kept, kept)
     edges: NDArray[np.float64] = np.array([-x, -y, pixels.shape[1] - x, pixels.shape[0] - y])
-    left, top, right, bottom = (edges * STORED_PX / side).clip(0, STORED_PX).round().astype(int)
+    left, top, right, bottom = (edges * kept / side).clip(0, kept).round().astype(int)
     rgb = np.asarray(cv2.cvtColor(stored, cv2.COLOR_RGBA2RGB), np.uint8)
     return FaceCrop(rgb, (left, top, right, bottom), (x, y, side), labels)
 

@@ -1,14 +1,16 @@
-"""The compact network as an ONNX file that gives probabilities and years."""
+"""The multi-task networks as ONNX files that give probabilities and years."""
 
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from torch import Tensor
+from torch import Tensor, nn
 
 from facekit.atomic import replacing
+from facekit.layout import is_free_column
 from facekit.models import ATTRIBUTES_FORMAT
+from facekit.train.attributes import resnet
 from facekit.train.attributes.network import INPUT_PX, CompactNetwork, Stage
 from facekit.train.layers import ConvNorm
 
@@ -17,8 +19,8 @@ AGE_SHARPNESS = 2.0
 
 
 class Graph:
-    def __init__(self, prefix: str = "") -> None:
-        self._prefix = prefix
+    def __init__(self, prefix: str = "", halved: bool = True) -> None:
+        self._prefix, self._halved = prefix, halved
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -34,7 +36,9 @@ class Graph:
         return self.constants[-1].name
 
     def weights(self, values: Tensor) -> str:
-        """Stored at half size; the runtime widens them once, when it loads the file."""
+        """Where stored at half size, the runtime widens them once, when it loads the file."""
+        if not self._halved:
+            return self.constant(values.detach().contiguous().numpy())
         halves = self.constant(values.detach().half().contiguous().numpy())
         return self.apply("Cast", halves, to=TensorProto.FLOAT)
 
@@ -63,26 +67,66 @@ class Graph:
         operands = self.weights(weight.flatten(1)), self.constant(bias.numpy())
         return self.apply("Relu", self.apply("Gemm", self.apply("Flatten", x), *operands, transB=1))
 
+    def bottleneck(self, x: str, block: nn.Module) -> str:
+        assert isinstance(block, resnet.Bottleneck)
+        inner = self.rectified(self.rectified(x, block.narrow), block.middle)
+        shortcut = self.convolve(x, block.shortcut) if block.shortcut else x
+        return self.apply("Relu", self.apply("Add", self.convolve(inner, block.wide), shortcut))
 
-def export_onnx(network: CompactNetwork, temperatures: dict[str, float], output: Path) -> None:
-    graph = Graph()
+    def linear(self, x: str, layer: nn.Module, gain: float = 1) -> str:
+        parameters = (self.constant((p.detach() * gain).numpy()) for p in layer.parameters())
+        return self.apply("Gemm", x, *parameters, transB=1)
+
+    def answer(self, features: str, layer: nn.Module, name: str, temperature: float) -> None:
+        """The output `name`: a probability, or years."""
+        logits = self.linear(features, layer, (AGE_SHARPNESS if name == "age" else 1) / temperature)
+        if layer.out_features == 2:
+            yes = self.constant(np.array(1))
+            self.apply("Gather", self.apply("Softmax", logits), yes, output=name, axis=1)
+        else:
+            axes = self.constant(np.array([1]))
+            self.apply("ReduceSum", self.apply("Sigmoid", logits), axes, output=name, keepdims=0)
+
+    def save(self, input_px: int, heads: list[str], output: Path) -> None:
+        shapes = {"faces": ["N", 3, input_px, input_px]} | {name: ["N"] for name in heads}
+        faces, *answers = (
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)  # type: ignore[arg-type]
+            for name, shape in shapes.items()
+        )
+        save_onnx(
+            helper.make_graph(self.nodes, "attributes", [faces], answers, self.constants), output
+        )
+
+
+def export_compact(network: nn.Module, temperatures: dict[str, float], output: Path) -> None:
+    assert isinstance(network, CompactNetwork)
+    graph = Graph("compact.")
     x = graph.rectified(graph.rectified("faces", network.stem), network.detail)
     for stage in network.stages:
         assert isinstance(stage, Stage)
         x = graph.stage(x, stage)
     features = graph.on_whole_map(x, network.gather)
+    for name, head in zip(network.names, network.heads, strict=True):
+        graph.answer(features, head, name, temperatures[name])
+    graph.save(INPUT_PX, network.names, output)
 
-    for name, head in network.heads.items():
-        gain = (AGE_SHARPNESS if name == "age" else 1) / temperatures[name]
-        parameters = (graph.constant((p.detach() * gain).numpy()) for p in head.parameters())
-        answers = graph.apply("Sigmoid", graph.apply("Gemm", features, *parameters, transB=1))
-        graph.apply("ReduceSum", answers, graph.constant(np.array([1])), output=name, keepdims=0)
 
-    faces = helper.make_tensor_value_info("faces", TensorProto.FLOAT, ["N", 3, INPUT_PX, INPUT_PX])
-    heads = [
-        helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N"]) for name in network.heads
-    ]
-    save_onnx(helper.make_graph(graph.nodes, "attributes", [faces], heads, graph.constants), output)
+def export_resnet(network: nn.Module, temperatures: dict[str, float], output: Path) -> None:
+    assert isinstance(network, resnet.MultiTaskResNet)
+    graph = Graph("resnet.", halved=False)
+    x = graph.apply("Sub", "faces", graph.constant(resnet.IMAGENET_MEAN.numpy()))
+    x = graph.apply("Div", x, graph.constant(resnet.IMAGENET_DEVIATION.numpy()))
+    x = graph.rectified(x, network.stem)
+    x = graph.apply("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for stage in network.stages:
+        for block in stage.children():
+            x = graph.bottleneck(x, block)
+    for name, branch in zip(network.names, network.branches, strict=True):
+        assert isinstance(branch, resnet.TaskBranch)
+        pooled = graph.apply("GlobalAveragePool", graph.bottleneck(x, branch.block))
+        hidden = graph.apply("Relu", graph.linear(graph.apply("Flatten", pooled), branch.hidden))
+        graph.answer(hidden, branch.head, name, temperatures[name])
+    graph.save(resnet.INPUT_PX, network.names, output)
 
 
 def save_onnx(graph: onnx.GraphProto, output: Path) -> None:
@@ -92,7 +136,8 @@ def save_onnx(graph: onnx.GraphProto, output: Path) -> None:
         ir_version=8,
         producer_name="facekit",
     )
-    helper.set_model_props(model, ATTRIBUTES_FORMAT)
+    own = [head.name for head in graph.output if is_free_column(head.name)]
+    helper.set_model_props(model, ATTRIBUTES_FORMAT | {"own_heads": ",".join(own)})
     onnx.checker.check_model(model, full_check=True)
     with replacing(output) as partial:
         partial.write_bytes(model.SerializeToString())

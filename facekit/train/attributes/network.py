@@ -3,13 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from facekit.train.attributes.targets import logit_count
 from facekit.train.layers import ConvNorm
 
 INPUT_PX = 80
 FEATURES = 192
-OLDEST = 96
-# The age head answers "older than this?" for each year, which bands of ages can label too.
-HEAD_OUTPUTS = {"smile": 1, "male": 1, "age": OLDEST}
 
 
 class Stage(nn.Module):
@@ -36,13 +34,12 @@ class CompactNetwork(nn.Module):
         self.stages = nn.ModuleList([Stage(32, 64), Stage(64, 128)])
         self.dropout = nn.Dropout(0.1)
         self.gather = ConvNorm(128, FEATURES, size=5, stride=5)
-        self.heads = nn.ModuleDict(
-            {name: nn.Linear(FEATURES, HEAD_OUTPUTS[name]) for name in heads}
-        )
+        self.names = heads
+        self.heads = nn.ModuleList(nn.Linear(FEATURES, logit_count(name)) for name in heads)
 
     def forward(self, faces: Tensor) -> dict[str, Tensor]:
         x = self.detail(self.stem(faces).relu_()).relu_()
         for stage in self.stages:
             x = stage(x)
         features = self.gather.on_whole_map(self.dropout(x)).relu_().flatten(1)
-        return {name: head(features).float() for name, head in self.heads.items()}
+        return {n: head(features).float() for n, head in zip(self.names, self.heads, strict=True)}

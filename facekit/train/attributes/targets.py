@@ -1,22 +1,35 @@
 """What each head should answer, and a loss that skips the labels a face lacks."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facekit.train.attributes.network import OLDEST
+OLDEST = 96
+AGE_COLUMNS = ("age", "age_min", "age_max")
 
-LOSS_WEIGHTS = {"smile": 1.5, "male": 2.0, "age": 0.08}  # age sums a loss for every year
+
+def logit_count(head: str) -> int:
+    """The age head answers "older than this?" for each year, which bands of ages can label too."""
+    return OLDEST if head == "age" else 1
 
 
-def head_targets(labels: Tensor) -> dict[str, Tensor]:
-    """From rows of LABEL_COLUMNS to (N, outputs) probabilities, NaN where unknown."""
-    smile, male, age, age_min, age_max = labels.T[..., None]
-    # An age counts whole years, so 26 is somewhere from 26 to 27; a band is just wider.
-    low = torch.where(age.isnan(), age_min, age)
-    high = torch.where(age.isnan(), age_max, age) + 1
-    years = torch.arange(OLDEST, device=labels.device) + 0.5
-    return {"smile": smile, "male": male, "age": ((high - years) / (high - low)).clamp(0, 1)}
+def columns_for(heads: Sequence[str]) -> list[str]:
+    return [column for head in heads for column in (AGE_COLUMNS if head == "age" else [head])]
+
+
+def head_targets(labels: Tensor, heads: Sequence[str]) -> dict[str, Tensor]:
+    """From rows of `columns_for(heads)` to (N, logits) probabilities, NaN where unknown."""
+    targets = dict(zip(columns_for(heads), labels.T[..., None], strict=True))
+    if "age" in heads:
+        age, age_min, age_max = map(targets.pop, AGE_COLUMNS)
+        # An age counts whole years, so 26 is somewhere from 26 to 27; a band is just wider.
+        low = torch.where(age.isnan(), age_min, age)
+        high = torch.where(age.isnan(), age_max, age) + 1
+        years = torch.arange(OLDEST, device=labels.device) + 0.5
+        targets["age"] = ((high - years) / (high - low)).clamp(0, 1)
+    return targets
 
 
 def masked_entropy(logits: Tensor, targets: Tensor) -> Tensor:
@@ -28,16 +41,20 @@ def masked_entropy(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def doubt(logits: dict[str, Tensor], labels: Tensor) -> Tensor:
+def doubt(logits: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
     """(N,) from 0 to 1: how near to even the least sure of a face's labelled yes-or-no heads is."""
-    targets, most = head_targets(labels), labels.new_zeros(len(labels))
-    for name in logits.keys() - {"age"}:
-        evenness = 2 * torch.sigmoid(-logits[name].abs())
-        most = most.maximum((evenness * ~targets[name].isnan())[:, 0])
-    return most
+    doubts = [
+        2 * torch.sigmoid(-logits[name][:, 0].abs()) * ~known[:, 0].isnan() * (name != "age")
+        for name, known in targets.items()
+    ]
+    return torch.stack(doubts).amax(0)
 
 
-def multi_task_loss(logits: dict[str, Tensor], labels: Tensor) -> Tensor:
-    targets = head_targets(labels)
-    losses = [LOSS_WEIGHTS[name] * masked_entropy(logits[name], targets[name]) for name in logits]
-    return torch.stack(losses).sum() / len(labels)
+def multi_task_loss(
+    logits: dict[str, Tensor], targets: dict[str, Tensor], weights: dict[str, float]
+) -> Tensor:
+    losses = [
+        weight * masked_entropy(logits[name], targets[name]) / len(targets[name])
+        for name, weight in weights.items()
+    ]
+    return torch.stack(losses).sum()

@@ -1,85 +1,119 @@
-"""`facekit train attributes`: fit the compact network, calibrate it and export it."""
+"""`facekit train attributes`: fit a multi-task network, calibrate it and export it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from facekit.analyzer import Analyzer
 from facekit.io.arrays import Pixels
-from facekit.train.attributes.crops import FaceCrop, face_crops, plain_view, random_view
-from facekit.train.attributes.export import export_onnx
-from facekit.train.attributes.network import CompactNetwork
-from facekit.train.attributes.targets import doubt, head_targets, masked_entropy, multi_task_loss
-from facekit.train.labels import read_labels
+from facekit.io.labels import read_labels
+from facekit.train.attributes.crops import FaceCrop, face_crops, plain_view
+from facekit.train.attributes.heads import chosen_heads
+from facekit.train.attributes.recipes import Recipe
+from facekit.train.attributes.targets import (
+    columns_for,
+    doubt,
+    head_targets,
+    masked_entropy,
+    multi_task_loss,
+)
 from facekit.train.layers import pixels_to_input
-from facekit.train.loop import best_device, fit
+from facekit.train.loop import best_device, fit, mixed_precision
 from facekit.train.run import Run, console
 
-FACES_A_STEP = 128
-LEAST_PRIORITY = 0.2
-LEAST_FACES_TO_CALIBRATE = 200
+FIRST_DOUBT = 0.2
+FACES_TO_CALIBRATE = (200, 20_000)  # the least and the most
 
 
-def train_attributes(sets: list[Path], finder: Analyzer, run: Run) -> None:
-    """Each of smile, male and age that the sets label becomes a head."""
-    crops, dev_crops = (_crops(sets, split, finder) for split in ("train", "dev"))
-    if not crops:
-        raise ValueError("found no training face with a label `smile`, `male` or `age`")
-    targets = head_targets(_labels(crops))
+def train_attributes(
+    sets: list[Path], wanted_heads: str, recipe: Recipe, finder: Analyzer, run: Run
+) -> None:
+    """A run of no steps takes the recipe's."""
+    chosen = chosen_heads(wanted_heads, sets)
+    heads = list(chosen)
+    crops, dev_crops = _crops(sets, heads, recipe.input_px, finder)
+    weights = {
+        name: chosen[name] or recipe.loss_weights.get(name, 1.0)
+        for name, target in (_targets(crops, heads) if crops else {}).items()
+        if not target.isnan().all()
+    }
+    if (lacking := [name for name in heads if name not in weights]) and (wanted_heads or not crops):
+        raise ValueError(f"found no training face with a label `{'` or `'.join(lacking)}`")
     torch.manual_seed(run.seed)
-    network = CompactNetwork([name for name, known in targets.items() if not known.isnan().all()])
-    device = best_device()
-    # Faces in doubt come back more often. Unlike the loss, doubt does not favour wrong labels.
-    priorities = np.full(len(crops), 2 * LEAST_PRIORITY)
+    network, device = recipe.network([name for name in heads if name in weights]), best_device()
+    # A buffer, so that the checkpoint holds it.
+    network.register_buffer("doubts", torch.full([len(crops)], FIRST_DOUBT))
 
-    def batch_loss(rng: np.random.Generator) -> Tensor:
-        chosen = rng.choice(len(crops), FACES_A_STEP, p=priorities / priorities.sum())
-        batch = [crops[index] for index in chosen]
-        logits = network(_input([random_view(crop, crops, rng)[0] for crop in batch], device))
-        labels = _labels(batch).to(device)
-        priorities[chosen] = (
-            priorities[chosen] + LEAST_PRIORITY + doubt(logits, labels).cpu().numpy()
-        ) / 2
-        return multi_task_loss(logits, labels)
+    def batch_loss(rng: np.random.Generator, step: int) -> Tensor:
+        doubts = network.get_buffer("doubts")
+        batch = recipe.choose(doubts.double().cpu().numpy(), run.seed, step).tolist()
+        logits = network(_input([recipe.view(crops[at], crops, rng) for at in batch], device))
+        targets = _targets([crops[at] for at in batch], heads, device)
+        doubts[batch] = (doubts[batch] + doubt(logits, {n: targets[n] for n in logits})) / 2
+        return multi_task_loss(logits, targets, weights)
 
-    fit(network, batch_loss, run, rate=3e-3, weight_decay=0.15)
-    export_onnx(network, _temperatures(network, dev_crops), run.output)
+    steps = run.steps or recipe.steps(len(crops))
+    fit(network, batch_loss, replace(run, steps=steps), recipe.descent)
+    temperatures = dict.fromkeys(weights, 1.0) | _temperatures(network, heads, dev_crops, recipe)
+    recipe.export(network.cpu(), temperatures, run.output)
 
 
-def _crops(sets: list[Path], split: str, finder: Analyzer) -> list[FaceCrop]:
-    crops = []
-    for folder in sets:
-        if photos := read_labels(folder, split):
-            found = face_crops(photos, finder)
+def _crops(
+    sets: list[Path], heads: list[str], input_px: int, finder: Analyzer
+) -> tuple[list[FaceCrop], list[FaceCrop]]:
+    """For training and for calibration. Every labels file is checked before a picture is read."""
+    crops: dict[str, list[FaceCrop]] = {"train": [], "dev": []}
+    flags = [name for name in heads if name != "age"]
+    parts = [
+        (folder, split, read_labels(folder, split, flags)) for folder in sets for split in crops
+    ]
+    for folder, split, photos in parts:
+        if photos:
+            found = face_crops(photos, finder, columns_for(heads), input_px)
             console.print(f"{folder} {split}: {len(found)} faces in {len(photos)} photos")
-            crops += found
-    return crops
+            crops[split] += found
+    return crops["train"], crops["dev"]
 
 
-def _input(views: list[Pixels], device: torch.device | str = "cpu") -> Tensor:
+def _input(views: list[Pixels], device: torch.device) -> Tensor:
     return pixels_to_input(torch.from_numpy(np.stack(views)).to(device))
 
 
-def _labels(crops: list[FaceCrop]) -> Tensor:
-    return torch.from_numpy(np.stack([crop.labels for crop in crops]))
+def _targets(
+    crops: list[FaceCrop], heads: list[str], device: torch.device | str = "cpu"
+) -> dict[str, Tensor]:
+    labels = torch.from_numpy(np.stack([crop.labels for crop in crops]))
+    return head_targets(labels.to(device), heads)
 
 
 @torch.no_grad()
-def _temperatures(network: CompactNetwork, dev_crops: list[FaceCrop]) -> dict[str, float]:
-    """For each head, the divisor of its logits that best fits the dev faces."""
-    temperatures = dict.fromkeys(network.heads, 1.0)
-    if not dev_crops:
-        return temperatures
-    batches = [
-        network(_input([plain_view(crop) for crop in dev_crops[start : start + FACES_A_STEP]]))
-        for start in range(0, len(dev_crops), FACES_A_STEP)
-    ]
-    targets, candidates = head_targets(_labels(dev_crops)), np.geomspace(0.5, 3, 80)
-    for name in network.heads:
-        if (~targets[name][:, 0].isnan()).sum() >= LEAST_FACES_TO_CALIBRATE:
+def _temperatures(
+    network: nn.Module, heads: list[str], dev_crops: list[FaceCrop], recipe: Recipe
+) -> dict[str, float]:
+    """For each head with enough dev faces, the divisor of its logits that fits them best."""
+    least, most = FACES_TO_CALIBRATE
+    if len(dev_crops) < least:
+        return {}
+    dev_crops, device, size = dev_crops[:: len(dev_crops) // most + 1], best_device(), 16
+    network.to(device)
+    with mixed_precision():
+        batches = [
+            network(
+                _input([plain_view(c, recipe.input_px) for c in dev_crops[at : at + size]], device)
+            )
+            for at in range(0, len(dev_crops), size)
+        ]
+    targets, candidates = _targets(dev_crops, heads, device), np.geomspace(0.5, 3, 80)
+    temperatures = {}
+    for name in batches[0]:
+        if (~targets[name][:, 0].isnan()).sum() >= least:
             logits = torch.cat([batch[name] for batch in batches])
             losses = [float(masked_entropy(logits / t, targets[name])) for t in candidates]
             temperatures[name] = float(candidates[np.argmin(losses)])
+            if name != "age":
+                right = ((logits > 0) == (targets[name] > 0.5))[~targets[name].isnan()]
+                console.print(f"{name}: {right.float().mean():.4f} of dev faces right")
     return temperatures

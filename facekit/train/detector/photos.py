@@ -12,7 +12,7 @@ from facekit.analyzer import Analyzer
 from facekit.faces import Floats
 from facekit.io.arrays import Pixels
 from facekit.io.images import read_rgb
-from facekit.train.labels import read_labels
+from facekit.io.labels import read_labels
 
 TEACHER_SURE = 0.6  # a weaker find counts neither as a face nor as background
 MOST_MODEL_LABELLED = 5000  # photos from one set; they all stay in memory
@@ -43,13 +43,13 @@ def labelled_photos(folder: Path) -> Iterator[Photo]:
         if not drawn.any() and not np.isnan(photo.table("smile", "male", "age")).all():
             raise ValueError(f"{photo.path} has a face but no box; pass its set with --unlabelled")
         sure = photo.table("invalid")[:, 0] != 1
-        yield _stored(read_rgb(photo.path), boxes[drawn], sure[drawn], model_labelled=False)
+        yield _stored(read_rgb(photo.read()), boxes[drawn], sure[drawn], model_labelled=False)
 
 
 def model_labelled_photos(folder: Path, teacher: Analyzer) -> Iterator[Photo]:
     listed, photos = read_labels(folder, "train"), []
     for index in np.random.default_rng(0).permutation(len(listed))[:MOST_MODEL_LABELLED]:
-        pixels = read_rgb(listed[index].path)
+        pixels = read_rgb(listed[index].read())
         faces = teacher(pixels)
         photos.append(
             _stored(pixels, faces.boxes, faces.score >= TEACHER_SURE, model_labelled=True)

@@ -15,7 +15,7 @@ from facekit.train.detector.photos import labelled_photos, model_labelled_photos
 from facekit.train.detector.quantise import quantise
 from facekit.train.detector.targets import detection_loss
 from facekit.train.layers import pixels_to_input
-from facekit.train.loop import best_device, fit
+from facekit.train.loop import best_device, fit, muon
 from facekit.train.run import Run, console
 
 MOSAICS_A_STEP = 8
@@ -44,7 +44,7 @@ def train_detector(
     samples = _input([sampler.draw(rng) for _ in range(CALIBRATION_MOSAICS)])
     face_free, calls = [photo for photo in photos if not len(photo.boxes)], itertools.count()
 
-    def batch_loss(rng: np.random.Generator) -> Tensor:
+    def batch_loss(rng: np.random.Generator, _step: int) -> Tensor:
         if next(calls) % STEPS_BETWEEN_BOOTSTRAPS == FIRST_BOOTSTRAP:
             with torch.autocast("cpu", enabled=False):
                 sampler.bootstrapped += false_alarms(
@@ -57,7 +57,7 @@ def train_detector(
         targets = torch.from_numpy(np.stack([mosaic.targets for mosaic in mosaics]))
         return detection_loss(cells, targets.to(device))
 
-    fit(network, batch_loss, run, rate=3e-3, weight_decay=0.05)
+    fit(network, batch_loss, run, muon(rate=3e-3, weight_decay=0.05))
     quantise(network, samples, run.output)
 
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 from facekit import models
 from facekit.io.arrays import Pixels
 from facekit.train.attributes.export import Graph, save_onnx
-from facekit.train.attributes.network import Stage
+from facekit.train.attributes.network import INPUT_PX, Stage
 from facekit.train.layers import ConvNorm
 
 FEATURES = 256
@@ -28,8 +28,8 @@ class Trunk:
         model = onnx.load(file)
         sums = [node.output[0] for node in model.graph.node if node.op_type == "Add"]
         shared = [node.output[0] for node in model.graph.node if node.input[:1] == sums[:1]]
-        if not shared:
-            raise ValueError(f"{file}: expected a model from `facekit train attributes`")
+        if not shared or model.graph.input[0].type.tensor_type.shape.dim[-1].dim_value != INPUT_PX:
+            raise ValueError(f"{file}: expected a compact model from `facekit train attributes`")
         self.output = shared[0]
         parts = onnx.utils.Extractor(onnx.shape_inference.infer_shapes(model))
         kept = [output.name for output in model.graph.output if output.name not in HEAD_OUTPUTS]

@@ -10,12 +10,12 @@ from torch import Tensor
 
 from facekit import models
 from facekit.analyzer import Analyzer
+from facekit.io.labels import read_labels
 from facekit.layout import POINT_COLUMNS
 from facekit.train.attributes.crops import PLAIN_VIEW, STORED_PX, FaceCrop, face_crops, random_view
 from facekit.train.attributes.network import INPUT_PX
 from facekit.train.geometry.network import HEAD_SCALES, GeometryBranch, Trunk, geometry_loss
-from facekit.train.labels import read_labels
-from facekit.train.loop import best_device, fit
+from facekit.train.loop import best_device, fit, muon
 from facekit.train.points import MIRRORED_68, as_complex, as_pairs, head_axes
 from facekit.train.run import Run, console
 
@@ -42,7 +42,7 @@ def train_geometry(sets: Sequence[Path], base: Path, finder: Analyzer, run: Run)
     for name in ("landmarks", "pose"):
         branch.heads[name].state_dict()["bias"][:] = usual[name].nanmean(0) / HEAD_SCALES[name]
 
-    def batch_loss(rng: np.random.Generator) -> Tensor:
+    def batch_loss(rng: np.random.Generator, _step: int) -> Tensor:
         batch = [crops[i] for i in limits.searchsorted(rng.uniform(0, limits[-1], FACES_A_STEP))]
         views, matrices = zip(
             *(random_view(c, crops, rng, MOST_DEGREES) for c in batch), strict=True
@@ -50,7 +50,7 @@ def train_geometry(sets: Sequence[Path], base: Path, finder: Analyzer, run: Run)
         targets = {name: t.to(device) for name, t in _targets(batch, np.stack(matrices)).items()}
         return geometry_loss(branch(trunk(np.stack(views)).to(device)), targets)
 
-    fit(branch, batch_loss, run, rate=3e-3, weight_decay=0.1)
+    fit(branch, batch_loss, run, muon(rate=3e-3, weight_decay=0.1))
     branch.export(trunk, run.output)
 
 

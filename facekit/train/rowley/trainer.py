@@ -12,7 +12,7 @@ from torch.nn import functional
 from facekit import _core
 from facekit.atomic import replacing
 from facekit.io.arrays import Pixels
-from facekit.train.loop import fit
+from facekit.train.loop import fit, muon
 from facekit.train.rowley.network import SIDE, RowleyNetwork
 from facekit.train.run import Run, console
 from facekit.train.windows.backgrounds import Backgrounds
@@ -78,12 +78,12 @@ def train_rowley(
         harvest = backgrounds.mine(find if learner.step else None, wanted, visits, rng)
         learner.add_alarms(harvest.windows)
 
-    def batch_loss(rng: np.random.Generator) -> Tensor:
+    def batch_loss(rng: np.random.Generator, _step: int) -> Tensor:
         if learner.step % round_steps == 0:
             bootstrap(rng)
         return learner.loss(rng)
 
-    fit(learner, batch_loss, run, rate=2e-2, weight_decay=0.003)
+    fit(learner, batch_loss, run, muon(rate=2e-2, weight_decay=0.003))
     with replacing(run.output) as partial:
         partial.write_bytes(learner.network.container())
 

@@ -13,16 +13,14 @@ from facekit.batch.schedule import ordered_map
 from facekit.errors import ImageError
 from facekit.faces import Floats
 from facekit.io.arrays import Pixels
-from facekit.io.images import read_image
+from facekit.io.labels import LEAST_CONFIDENCE, LabelledPhoto
 from facekit.io.video import is_video, read_frames
 from facekit.train.aam.appearance import aligned, appearance_part
 from facekit.train.face_boxes import labelled_boxes
-from facekit.train.labels import LabelledPhoto
 from facekit.train.linear import Components
 from facekit.train.points import as_complex, as_pairs, points_of
 
 RADIUS_PX = 26  # of the face, where SIFT is taken
-LEAST_CONFIDENCE = 0.9
 
 Row = dict[str, float]
 
@@ -44,9 +42,6 @@ class Sampler:
 
     def samples(self, coded: Sequence[LabelledPhoto]) -> list[Sample]:
         """A frame or photo in which no face is found is left out."""
-        for item in coded:
-            if not item.path.exists():
-                raise ValueError(f"the labels name {item.path}, which does not exist")
         return [
             s for found in ordered_map(self._samples_of, coded, self._finder.threads) for s in found
         ]
@@ -65,7 +60,7 @@ class Sampler:
         )
 
     def _of_photo(self, photo: LabelledPhoto) -> Iterator[Sample]:
-        pixels = read_image(photo.path)
+        pixels = photo.read()
         for row, box in zip(photo.rows, labelled_boxes(photo, pixels, self._finder), strict=True):
             if box is not None:
                 yield Sample(row, False, *self._features(pixels, box))

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from facekit import models
 from facekit.atomic import replacing
+from facekit.io.labels import read_labels
 from facekit.train.aam.appearance import appearance_part
 from facekit.train.checkpoint import Checkpoint
-from facekit.train.labels import read_labels
 from facekit.train.linear import Arrays, Components, Floats, as_stored, feature_mapping
 from facekit.train.run import Run, console
 from facekit.train.units.crf import Coded, fit_crf
@@ -39,7 +39,7 @@ def train_units(
     if table := checkpoint.load():
         console.print(f"continuing with the features in {run.checkpoint}")
     else:
-        checkpoint.save(table := _observe(sets))
+        checkpoint.save(table := _observe(sets, run.seed))
     widths = [len(table[f"{kind}.deviations"]) for kind in ("shape", "texture")]
     widths += [
         table["features"].shape[1] - sum(widths) - len(table["sift.deviations"]),
@@ -88,25 +88,27 @@ def train_units(
         file.write_bytes(safetensors.numpy.save(arrays, models.ACTION_UNITS_FORMAT))
 
 
-def _observe(sets: Sequence[Path]) -> Arrays:
+def _observe(sets: Sequence[Path], seed: int) -> Arrays:
     """The slow part, so the checkpoint keeps it: each sample's features and codes."""
     sampler, samples = Sampler(), []
     for folder in sets:
-        found = sampler.samples(read_labels(folder, "train"))
+        found = sampler.samples(read_labels(folder, "train", needs_files=False))
         console.print(f"{folder}: {len(found):,} faces")
         samples += found
-    table = sampler.appearance | _codes([sample.row for sample in samples]) | _features(samples)
+    table = (
+        sampler.appearance | _codes([sample.row for sample in samples]) | _features(samples, seed)
+    )
     table["follows"] = np.array([sample.follows for sample in samples])
     return table
 
 
-def _features(samples: Sequence[Sample]) -> Arrays:
+def _features(samples: Sequence[Sample], seed: int) -> Arrays:
     """Centred. A sample without a picture is average in all but its shape."""
     seen = [sample for sample in samples if sample.at_points is not None]
     if len(seen) < 2:
         raise ValueError("found too few coded faces in the pictures")
     spread = seen[:: len(seen) // SAMPLES_FOR_MODES + 1]
-    sift = Components.of(np.array([sample.at_points for sample in spread]), SIFT_MODES)
+    sift = Components.of(np.array([sample.at_points for sample in spread]), SIFT_MODES, seed)
     centre = np.mean([sample.parameters for sample in seen], axis=0, dtype=float)
     features = np.zeros((len(samples), len(centre) + len(sift.deviations)), np.float32)
     for row, sample in zip(features, samples, strict=True):

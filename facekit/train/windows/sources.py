@@ -13,7 +13,7 @@ from facekit.errors import ImageError
 from facekit.io.arrays import Pixels
 from facekit.io.folders import PictureFiles
 from facekit.io.images import read_image
-from facekit.train.labels import LabelledPhoto, read_labels
+from facekit.io.labels import LabelledPhoto, read_labels
 from facekit.train.windows.face_points import face_placements
 
 

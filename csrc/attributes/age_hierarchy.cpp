@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cmath>
+
+#include "attributes/age_classifier.hpp"
+#include "facekit/age.hpp"
+#include "image/resample.hpp"
+
+namespace facekit {
+namespace {
+
+struct Years {
+  float from;
+  float to;
+};
+
+// In whole years, so that 45 is the middle group's last.
+constexpr Years kGroups[] = {{0, 18}, {18, 46}, {46, 80}};
+constexpr Years kDecades[] = {{0, 10}, {10, 20}, {20, 30}, {30, 40}, {40, 50}, {50, 60}, {60, 80}};
+
+struct Classifier {
+  Classifier(const ModelFile& file, const std::string& name)
+      : features(file, name),
+        svm(file, name),
+        scale(file.finite_array(name + ".rank", {2}).values) {}
+
+  // Above 0 and at most 1, on a scale that all the classifiers share.
+  float rank(const AgePicture& picture) const {
+    const float logit = scale[0] * svm(features(picture)) + scale[1];
+    return 1 / (1 + std::exp(std::fmin(-logit, 40.f)));
+  }
+
+  AdaptiveFeatures features;
+  RadialSvm svm;
+  std::vector<float> scale;
+};
+
+}  // namespace
+
+struct AgeHierarchy::Classifiers {
+  std::vector<Classifier> groups;
+  std::vector<Classifier> decades;
+};
+
+AgeHierarchy::AgeHierarchy(const std::filesystem::path& path) {
+  const ModelFile file(path);
+  file.expect("age-hierarchy", 1);
+  Classifiers read;
+  for (std::size_t i = 0; i < std::size(kGroups); ++i)
+    read.groups.emplace_back(file, "group" + std::to_string(i));
+  for (std::size_t i = 0; i < std::size(kDecades); ++i)
+    read.decades.emplace_back(file, "decade" + std::to_string(i));
+  classifiers_ = std::make_shared<Classifiers>(std::move(read));
+}
+
+float AgeHierarchy::years(const ImageView& image, const Box& face) const {
+  validate(image);
+  const AgePicture picture = age_picture(image, face);
+  float ranks[std::size(kGroups)];
+  std::ranges::transform(classifiers_->groups, ranks,
+                         [&](const Classifier& each) { return each.rank(picture); });
+  const Years group = kGroups[std::ranges::max_element(ranks) - ranks];
+
+  // The histogram of ranks has a bar for the part of each decade that lies in the group.
+  // The highest bar is the decade, and the histogram's mean places the age in it.
+  Years chosen{};
+  float highest = 0, total = 0, moment = 0;
+  for (auto classifier = classifiers_->decades.begin(); const Years decade : kDecades) {
+    const Years part{std::max(decade.from, group.from), std::min(decade.to, group.to)};
+    const float share = (part.to - part.from) / (decade.to - decade.from);
+    const float bar = share > 0 ? share * classifier->rank(picture) : 0;
+    ++classifier;
+    total += bar;
+    moment += bar * (part.from + part.to - 1) / 2;
+    if (bar > highest) {
+      highest = bar;
+      chosen = part;
+    }
+  }
+  return std::clamp(moment / total, chosen.from, chosen.to - 1);
+}
+
+}  // namespace facekit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "facekit/image.hpp"
+
+namespace facekit {
+
+// Age from adaptive features and SVMs, after Khryashchev: first a group, then a decade in it.
+// Immutable: any number of threads may share one, and copies are cheap.
+class AgeHierarchy {
+ public:
+  // From a file that `facekit train age` wrote. Throws ModelError.
+  explicit AgeHierarchy(const std::filesystem::path& file);
+
+  // Always within the group and the decade that were chosen.
+  float years(const ImageView& image, const Box& face) const;
+
+ private:
+  struct Classifiers;
+
+  std::shared_ptr<const Classifiers> classifiers_;
+};
+
+}  // namespace facekit

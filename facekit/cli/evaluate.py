@@ -1,0 +1,129 @@
+"""`facekit evaluate`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from facekit.atomic import replacing
+from facekit.cli import options
+from facekit.cli.exits import SOME_INPUTS_FAILED, WRONG_CALL, errors_exit_with, say, say_failed
+
+if TYPE_CHECKING:
+    from facekit.evaluate.evaluation import Evaluation
+
+CURVE_MIN_SCORE = 0.05
+
+
+def evaluate(
+    folder: Annotated[
+        Path, Argument(metavar="SET", help="A folder with a labels.csv beside its files.")
+    ],
+    split: Annotated[
+        str | None,
+        Option(
+            metavar="train|dev|test|all",
+            help="Unset, dev; or test, or every row, if the set lacks that.",
+        ),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="Also for each value of it; `race,male` crosses two. May be repeated.",
+        ),
+    ] = None,
+    json_file: Annotated[
+        Path | None, Option("--json", metavar="FILE", help="Write the figures here.")
+    ] = None,
+    html: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write a report here, with plots and the worst mistakes."),
+    ] = None,
+    results: Annotated[
+        Path | None, Option(metavar="TABLE", help="Judge this table, and analyse nothing.")
+    ] = None,
+    tasks: Annotated[
+        str | None, Option(metavar="LIST", help="Unset, all, or detect for a set of boxes.")
+    ] = None,
+    detector: options.Detector = "dense",
+    combine: options.Combine = None,
+    model: options.Model = None,
+    age_model: options.AgeModel = "cnn",
+    aam: options.Aam = None,
+    au_model: options.AuModel = None,
+    min_face: options.MinFace = None,
+    min_score: Annotated[
+        float | None,
+        Option(metavar="S", help="Unset, 0.05 for a set of boxes, and else the detector's own."),
+    ] = None,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Measure the results on a labelled set, for every task that it has labels for."""
+    from facekit.analyzer import Analyzer
+    from facekit.batch.inputs import analyze_files
+    from facekit.cli.progress import with_progress
+    from facekit.evaluate.evaluation import LabelledSet, table_of
+    from facekit.io.labels import chosen_split
+    from facekit.io.table import read_table
+
+    settings: dict[str, Any] = {
+        **{"detector": detector, "combine": combine, "model": model, "age_model": age_model},
+        **{"aam": options.aam_choice(aam), "au_model": au_model, "min_face": min_face},
+        **{"device": device, "threads": threads},
+    }
+    with errors_exit_with(WRONG_CALL):
+        options.prepare_outputs([json_file, html], [results, folder / "labels.csv"], overwrite)
+        if results:
+            table = read_table(results)
+            heads = table.column_names
+        else:
+            heads = Analyzer(tasks="attributes", **settings).no_faces().columns if model else ()
+        labelled = LabelledSet(folder, chosen_split(folder, split), by or (), heads)
+        if not results:
+            analyzer = Analyzer(
+                tasks=tasks or ("all" if labelled.describes_faces else "detect"),
+                min_score=CURVE_MIN_SCORE
+                if min_score is None and labelled.locates_faces
+                else min_score,
+                **settings,
+            )
+            files = [str(photo.path) for photo in labelled.photos]
+            table = table_of(with_progress(analyze_files(analyzer, files), files))
+        evaluation = labelled.evaluate(table)
+        _write(evaluation, json_file, html)
+    _show(evaluation)
+    if "error" in table.column_names and len(failed := table.filter(table["error"].is_valid())):
+        say_failed(len(failed), failed["source"][0].as_py(), failed["error"][0].as_py())
+        raise Exit(SOME_INPUTS_FAILED)
+
+
+def _write(evaluation: "Evaluation", json_file: Path | None, html: Path | None) -> None:
+    if json_file:
+        with replacing(json_file) as partial:
+            partial.write_text(json.dumps(evaluation.as_dict(), indent=1) + "\n")
+    if html:
+        from facekit.evaluate.report import html_report
+
+        with replacing(html) as partial:
+            partial.write_text(html_report(evaluation), "utf-8")
+
+
+def _show(evaluation: "Evaluation") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    from facekit.io.writers import printable
+
+    labelled = evaluation.labelled
+    say(f"{evaluation.overall.rows:,} rows of {labelled.split or 'every split'}")
+    console = Console(markup=False, emoji=False, highlight=False, width=10_000)  # cuts no number
+    for header, *rows in evaluation.figure_tables():
+        table = Table(*map(printable, header), box=box.MARKDOWN)
+        for row in rows:
+            table.add_row(*map(printable, row))
+        console.print(table)

@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from facekit.atomic import refuse_existing
+
+Detector = Annotated[
+    str,
+    Option(
+        metavar="NAME|FILE",
+        help="dense, cascade, rowley, rowley-and, rowley-or, rowley-vote, rowley-fast or "
+        "correlation; a file from `facekit train`, an OpenCV cascade, or an ONNX file with "
+        "YuNet's outputs; or several, joined by +.",
+    ),
+]
+Combine = Annotated[
+    str | None,
+    Option(
+        metavar="and|or|vote|N",
+        help="How many of several detectors must find a face. Unset, vote: most of them.",
+    ),
+]
+Model = Annotated[
+    Path | None, Option(metavar="FILE", help="A file from `facekit train attributes`.")
+]
+AgeModel = Annotated[
+    str, Option(metavar="cnn|svm|FILE", help="svm is the published hierarchy, which is less exact.")
+]
+Aam = Annotated[
+    str | None,
+    Option(metavar="FILE|none", help="A file from `facekit train aam`, to refine the landmarks."),
+]
+AuModel = Annotated[Path | None, Option(metavar="FILE", help="A file from `facekit train au`.")]
+MinFace = Annotated[
+    float | None,
+    Option(
+        metavar="PX",
+        help="Find faces down to this size. Unset, about 1/25 of a large photo's height.",
+    ),
+]
+Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]", help="auto takes CUDA where it works.")]
+Threads = Annotated[int | None, Option(metavar="N", help="Unset, every usable core.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
+
+
+def aam_choice(given: str | None) -> str | Literal[False] | None:
+    return False if given == "none" else given
+
+
+def prepare_outputs(
+    outputs: Sequence[Path | None], inputs: Sequence[Path | None], overwrite: bool
+) -> None:
+    """Refuses now what would otherwise fail, or destroy something, after the work is done."""
+    files = [file for file in outputs if file]
+    if len({file.resolve() for file in files} - {file.resolve() for file in inputs if file}) < len(
+        files
+    ):
+        raise ValueError("each output must be a file of its own, and no input")
+    for file in files:
+        refuse_existing(file, overwrite)
+        file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,24 @@
+"""A progress bar for whoever is watching."""
+
+import sys
+from collections.abc import Iterable, Iterator
+
+from facekit.faces import Faces
+
+
+def with_progress(results: Iterable[Faces], files: Iterable[str]) -> Iterator[Faces]:
+    if not sys.stderr.isatty():
+        yield from results
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
+        task, source, done = progress.add_task("files", total=sum(1 for _ in files)), None, 0
+        for faces in results:
+            done, source = done + (faces.source != source), faces.source
+            label = "files" if faces.frame is None else f"frame {faces.frame:,}"
+            progress.update(task, completed=done - (faces.frame is not None), description=label)
+            yield faces

@@ -1,0 +1,1 @@
+"""Results against labels: figures, curves and the worst mistakes."""

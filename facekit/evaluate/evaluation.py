@@ -1,0 +1,159 @@
+"""A labelled set and its results, to findings overall and by group."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow
+
+from facekit.evaluate.attributes import judge_age, judge_flag
+from facekit.evaluate.columns import Columns, Mask, found_faces, label_table, paired
+from facekit.evaluate.detection import has_six_points, judge_backgrounds, judge_detection
+from facekit.evaluate.findings import Findings
+from facekit.evaluate.geometry import judge_landmarks, judge_pose
+from facekit.evaluate.units import CLOSED_EYES, PROXIES, judge_units
+from facekit.faces import Faces
+from facekit.io.labels import LEAST_CONFIDENCE, column_name, label_columns, read_labels
+from facekit.io.table import arrow_table
+from facekit.layout import is_free_column, point_columns
+
+FORMAT = {"kind": "evaluation", "format_version": 1}
+WHERE_COLUMNS = {"photo", "frame", *"xywh", "invalid", "easy", "medium", "hard"}
+RESULTS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Group:
+    rows: int
+    findings: Findings
+
+
+class LabelledSet:
+    """One split of a set. Each of `by` is a column to group by, or several with commas between.
+
+    `heads` are a model's or a table's columns, among which a user's own are found.
+    """
+
+    def __init__(
+        self, folder: Path, split: str | None, by: Sequence[str] = (), heads: Sequence[str] = ()
+    ) -> None:
+        columns = label_columns(folder)
+        self.folder, self.split = folder, split
+        self._by = {title: list(map(column_name, title.split(","))) for title in by}
+        texts = [name for names in self._by.values() for name in names]
+        if unknown := [name for name in texts if name not in columns]:
+            raise ValueError(f"the labels have no column `{unknown[0]}`, only {', '.join(columns)}")
+        self._own = [name for name in heads if is_free_column(name)]
+        self.photos = read_labels(
+            folder, split, [*self._own, *PROXIES.values(), CLOSED_EYES], texts
+        )
+        if not self.photos:
+            raise ValueError(f"{folder} has no rows" + (f" in the split {split}" if split else ""))
+        self.labels = labels = label_table(self.photos)
+        self.locates_faces = "w" in labels or has_six_points(labels)  # every one of them
+        where = WHERE_COLUMNS | set(point_columns(6) if has_six_points(labels) else ())
+        self._described = np.zeros(len(labels), bool)
+        for name in labels.arrays.keys() - where:
+            self._described |= labels.has(name)
+        self.describes_faces = bool(self._described.any())
+        others = [name for name in columns if name not in ("", "file", "split", *where, *texts)]
+        if others and not (self.locates_faces or self.describes_faces):
+            raise ValueError(
+                f"nothing answers the labels {', '.join(others)}; name a --model with such a head, "
+                "or list only the files if they show no face"
+            )
+
+    def evaluate(self, results: Any) -> "Evaluation":
+        """Of a pyarrow table with the columns of `facekit analyze`."""
+        faces = found_faces(results, self.photos, self.folder)
+        answers = paired(self.labels, faces)
+
+        def group(chosen: Mask) -> Group:
+            return Group(int(chosen.sum()), self._judge(chosen, faces, answers))
+
+        groups = {}
+        for title, names in self._by.items():
+            values = np.array(
+                [", ".join(row[n] or "-" for n in names) for p in self.photos for row in p.texts]
+            )
+            groups[title] = {str(value): group(values == value) for value in np.unique(values)}
+        return Evaluation(self, group(self.labels.has("photo")), groups)
+
+    def _judge(self, chosen: Mask, faces: Columns, answers: Columns) -> Findings:
+        findings, labels = Findings(), self.labels
+        if self.locates_faces:
+            judge_detection(labels, chosen, faces, findings)
+        elif not self.describes_faces:
+            judge_backgrounds(labels.take(chosen), faces, findings)
+        if self.describes_faces:
+            doubtful = (labels["success"] == 0) | (labels["confidence"] < LEAST_CONFIDENCE)
+            chosen = chosen & self._described & ~doubtful & (labels["invalid"] != 1)
+            self._judge_faces(labels.take(chosen), answers.take(chosen), findings)
+        return findings
+
+    def _judge_faces(self, labels: Columns, answers: Columns, findings: Findings) -> None:
+        findings.add_mean("found", answers.has("w"))
+        findings.add_mistakes("Not found", labels, 1.0 - answers.has("w"), lambda row: "no face")
+        for name in ("smile", "male", *self._own):
+            if name in answers:
+                judge_flag(name, labels, answers, findings)
+        if "age" in answers:
+            judge_age(labels, answers, findings)
+        judge_landmarks(labels, answers, findings)
+        judge_pose(labels, answers, findings)
+        judge_units(labels, answers, findings)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    labelled: LabelledSet
+    overall: Group
+    groups: dict[str, dict[str, Group]]  # for each grouping, by its value
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON; docs/formats.md describes it."""
+
+        def plain(group: Group) -> dict[str, Any]:
+            figures, confusions = group.findings.figures, group.findings.confusions
+            return {
+                "rows": group.rows,
+                "figures": {name: round(float(value), 6) for name, value in figures.items()},
+                "confusions": {name: vars(matrix) for name, matrix in confusions.items()},
+            }
+
+        by = {
+            title: {value: plain(group) for value, group in groups.items()}
+            for title, groups in self.groups.items()
+        }
+        where = {"set": str(self.labelled.folder), "split": self.labelled.split}
+        return FORMAT | where | plain(self.overall) | {"by": by}
+
+    def figure_tables(self) -> list[list[list[str]]]:
+        """As text, each with its header: the overall figures, then one for each grouping."""
+        figures = self.overall.findings.figures
+        tables = [[["figure", "value"], *([name, _shown(figures[name])] for name in figures)]]
+        for title, groups in self.groups.items():
+            rows = [["rows", *(str(group.rows) for group in groups.values())]]
+            rows += (
+                [name, *(_shown(group.findings.figures.get(name)) for group in groups.values())]
+                for name in figures
+            )
+            table = [[title, *groups], *rows]
+            # The longer way goes down the page.
+            tables.append(
+                table if len(rows) > len(groups) else list(map(list, zip(*table, strict=True)))
+            )
+        return tables
+
+
+def table_of(results: Iterable[Faces]) -> Any:
+    stream = iter(results)
+    parts = iter(lambda: list(islice(stream, RESULTS_AT_ONCE)), [])
+    return pyarrow.concat_tables(map(arrow_table, parts))
+
+
+def _shown(value: float | None) -> str:
+    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.4f}"
