@@ -55,6 +55,13 @@ add_library(facekit STATIC
   csrc/attributes/age_hierarchy.cpp
   csrc/attributes/age_picture.cpp
   csrc/attributes/attribute_model.cpp
+  csrc/head/aiming.cpp
+  csrc/head/attention.cpp
+  csrc/head/gaze.cpp
+  csrc/head/head_file.cpp
+  csrc/head/kinematics.cpp
+  csrc/head/movements.cpp
+  csrc/head/sight.cpp
   csrc/expression/action_unit_model.cpp
   csrc/expression/crf.cpp
   csrc/pipeline/analyzer.cpp
@@ -83,6 +90,7 @@ function(add_simd_level level)
     csrc/model/product_kernel.cpp
     csrc/shape/sift_kernel.cpp
     csrc/attributes/radial_kernel.cpp
+    csrc/head/sine_kernel.cpp
   )
   target_include_directories(facekit_${level} PRIVATE csrc csrc/include)
   target_compile_definitions(facekit_${level} PRIVATE FACEKIT_LEVEL=${level})
@@ -104,6 +112,7 @@ if(FACEKIT_PYTHON)
     csrc/python/age.cpp
     csrc/python/cascade.cpp
     csrc/python/expression.cpp
+    csrc/python/head.cpp
     csrc/python/module.cpp
     csrc/python/pipeline.cpp
     csrc/python/rowley.cpp

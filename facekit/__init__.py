@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from facekit import data
+    from facekit import data, head
     from facekit.analyzer import Analyzer
     from facekit.cascade.classifier import (
         CASCADE_DO_CANNY_PRUNING,
@@ -35,6 +35,7 @@ __all__ = [
     "TemplateMatch",
     "data",
     "find_template",
+    "head",
     "match_template",
     "sift",
 ]
@@ -53,8 +54,8 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `facekit --help` does not wait for NumPy.
     if name not in __all__:
         raise AttributeError(f"module 'facekit' has no attribute {name!r}")
-    if name == "data":
-        return import_module("facekit.data")
+    if name in ("data", "head"):
+        return import_module(f"facekit.{name}")
     return getattr(import_module(f"facekit.{_MODULE_OF[name]}"), name)
 
 

@@ -18,10 +18,11 @@ static_assert(std::endian::native == std::endian::little, "model files are littl
 constexpr std::uint64_t kLargestFileBytes = 1 << 28;
 
 template <class Value>
-constexpr const char* kDtype = std::is_same_v<Value, float> ? "F32"
-                               : sizeof(Value) == 4         ? "I32"
-                               : std::is_signed_v<Value>    ? "I8"
-                                                            : "U8";
+constexpr const char* kDtype = std::is_same_v<Value, float>    ? "F32"
+                               : std::is_same_v<Value, double> ? "F64"
+                               : sizeof(Value) == 4            ? "I32"
+                               : std::is_signed_v<Value>       ? "I8"
+                                                               : "U8";
 
 }  // namespace
 
@@ -102,6 +103,7 @@ template Array<std::uint8_t> ModelFile::array(const std::string&, const std::vec
 template Array<std::int8_t> ModelFile::array(const std::string&, const std::vector<int>&) const;
 template Array<std::int32_t> ModelFile::array(const std::string&, const std::vector<int>&) const;
 template Array<float> ModelFile::array(const std::string&, const std::vector<int>&) const;
+template Array<double> ModelFile::array(const std::string&, const std::vector<int>&) const;
 
 Array<float> ModelFile::finite_array(const std::string& name, const std::vector<int>& shape) const {
   auto numbers = array<float>(name, shape);

@@ -26,7 +26,7 @@ class ModelFile {
   void expect(const std::string& kind, int format_version) const;
   bool contains(const std::string& name) const { return entries_.contains(name); }
 
-  // Value is uint8_t, int8_t, int32_t or float. A 0 in `shape` accepts any length.
+  // Value is uint8_t, int8_t, int32_t, float or double. A 0 in `shape` accepts any length.
   template <class Value>
   Array<Value> array(const std::string& name, const std::vector<int>& shape) const;
   Array<float> finite_array(const std::string& name, const std::vector<int>& shape) const;

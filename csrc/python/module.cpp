@@ -71,6 +71,7 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_shape(module);
   facekit::bind_expression(module);
   facekit::bind_age(module);
+  facekit::bind_head(module);
   facekit::bind_pipeline(module);
   facekit::bind_cascade(module);
   facekit::bind_rowley(module);

@@ -2,7 +2,7 @@
 
 import typer
 
-from facekit.cli import analyze, convert, evaluate, info, summarize, train
+from facekit.cli import analyze, convert, evaluate, head, info, summarize, train
 
 app = typer.Typer(
     help="Photos and videos in, a table of faces out.",
@@ -17,4 +17,5 @@ app.command()(summarize.summarize)
 app.command()(evaluate.evaluate)
 app.command()(convert.convert)
 app.command()(info.info)
+app.add_typer(head.app, name="head")
 app.add_typer(train.app, name="train")

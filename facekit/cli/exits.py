@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import typer
 
@@ -20,6 +21,12 @@ def say_failed(count: int, first_source: str | None, first_error: str | None) ->
     from facekit.io.writers import printable
 
     say(printable(f"{count} failed, first {first_source}: {first_error}"))
+
+
+def require_extra(extra: str, *packages: str) -> None:
+    if missing := [name for name in packages if not find_spec(name)]:
+        say(f"facekit: this needs {', '.join(missing)}; in a clone, run `pip install '.[{extra}]'`")
+        raise typer.Exit(WRONG_CALL)
 
 
 @contextmanager

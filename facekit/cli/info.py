@@ -64,6 +64,7 @@ def _facts() -> Iterator[tuple[str, str]]:
     others = {
         "attributes": models.ATTRIBUTES,
         "attributes int8": models.ATTRIBUTES_INT8,
+        "age": models.AGE_HIERARCHY,
         "aam": models.AAM,
         "au": models.ACTION_UNIT_MODEL,
     }

@@ -3,14 +3,13 @@
 import logging
 import re
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
 from facekit.cli import options
-from facekit.cli.exits import WRONG_CALL, errors_exit_with, say
+from facekit.cli.exits import WRONG_CALL, errors_exit_with, require_extra, say
 
 app = Typer(no_args_is_help=True)
 
@@ -60,12 +59,6 @@ def train() -> None:
     """Train a model. Run the same command again to continue after an interruption."""
 
 
-def _require(*packages: str) -> None:
-    if missing := [name for name in packages if not find_spec(name)]:
-        say(f"facekit: training needs {', '.join(missing)}; run `pip install '.[train]'`")
-        raise Exit(WRONG_CALL)
-
-
 def _require_container(output: Path) -> None:
     if output.suffix != ".safetensors":
         raise ValueError(f"{output}: the model's file must end in .safetensors")
@@ -87,7 +80,7 @@ def detector(
 
     A photo that a SET lists without a box must show no face.
     """
-    _require("torch")
+    require_extra("train", "torch")
     from facekit.train.detector.trainer import train_detector
     from facekit.train.run import Run
 
@@ -132,7 +125,7 @@ def attributes(
 
     The detector finds the face where a row has no box.
     """
-    _require("torch", "onnx", "huggingface_hub")
+    require_extra("train", "torch", "onnx", "huggingface_hub")
     from facekit.analyzer import Analyzer
     from facekit.train.attributes import recipes
     from facekit.train.attributes.trainer import train_attributes
@@ -163,7 +156,7 @@ def age(
     seed: SeedOption = 0,
 ) -> None:
     """Train the age hierarchy of SVMs, from age, or age_min with age_max."""
-    _require("numba", "sklearn")
+    require_extra("train", "numba", "sklearn")
     from facekit.analyzer import Analyzer
     from facekit.train.age.trainer import train_age
     from facekit.train.run import Run
@@ -196,7 +189,7 @@ def cascade(
     seed: SeedOption = 0,
 ) -> None:
     """Train a Viola-Jones cascade for any kind of object, as .xml or .safetensors."""
-    _require("numba")
+    require_extra("train", "numba")
     from facekit.train.cascade.boosting import StageGoal
     from facekit.train.cascade.trainer import Recipe, train_cascade
     from facekit.train.run import Run
@@ -216,7 +209,7 @@ def rowley(
     seed: SeedOption = 0,
 ) -> None:
     """Train one of Rowley's networks. Those of different seeds can be combined."""
-    _require("torch", "numba")
+    require_extra("train", "torch", "numba")
     from facekit.train.rowley.trainer import train_rowley
     from facekit.train.run import Run
 
@@ -239,7 +232,7 @@ def correlation(
     seed: SeedOption = 0,
 ) -> None:
     """Build a correlation detector from a handful of examples of any object."""
-    _require("numba")
+    require_extra("train", "numba")
     from facekit.train.correlation import train_correlation
     from facekit.train.run import Run
 
@@ -263,7 +256,7 @@ def geometry(
     seed: SeedOption = 0,
 ) -> None:
     """Give the multi-task CNN its heads for 68 points, pose and expression."""
-    _require("torch", "onnx")
+    require_extra("train", "torch", "onnx")
     from facekit import models
     from facekit.analyzer import Analyzer
     from facekit.train.geometry.trainer import train_geometry
@@ -291,7 +284,7 @@ def aam(
     seed: SeedOption = 0,
 ) -> None:
     """Train an active appearance model, and the regressions that fit it."""
-    _require("scipy")
+    require_extra("train", "scipy")
     from facekit import models
     from facekit.analyzer import Analyzer
     from facekit.train.aam.trainer import train_aam
@@ -321,7 +314,7 @@ def au(
     seed: SeedOption = 0,
 ) -> None:
     """Train a CRF for each action unit, from coded videos and photos."""
-    _require("scipy")
+    require_extra("train", "scipy")
     from facekit.train.run import Run
     from facekit.train.units.trainer import train_units
 
@@ -344,7 +337,7 @@ def quantise(
     seed: SeedOption = 0,
 ) -> None:
     """Give a multi-task CNN 8-bit convolutions, which a CPU runs faster."""
-    _require("onnx")
+    require_extra("train", "onnx")
     from facekit.analyzer import Analyzer
     from facekit.train.quantise import quantise_model
     from facekit.train.run import Run

@@ -28,7 +28,7 @@ def draw_faces(rgb: Pixels, faces: Faces) -> Pixels:
         cv2.rectangle(canvas, (x, y), (x + w - 1, y + h - 1), GREEN, max(1, round(w / 70)))
         if w >= LEAST_CAPTIONED_PX:
             _draw_geometry(canvas, face)
-            text, scale = _caption(face), max(0.36, w / 260)
+            text, scale = caption(face), max(0.36, w / 260)
             weight = max(1, round(1.5 * scale))
             (width, height), descent = cv2.getTextSize(text, FONT, scale, weight)
             left, bottom = max(0, min(x, canvas.shape[1] - width)), max(y, height + descent + 2)
@@ -56,7 +56,7 @@ def _draw_geometry(canvas: Pixels, face: Faces) -> None:
         cv2.line(canvas, start, end, GREEN, max(1, round(size / 70)), cv2.LINE_AA)
 
 
-def _caption(face: Faces) -> str:
+def caption(face: Faces) -> str:
     words = [] if face.frame is None else [f"#{face.track[0]}"]
     if "male" in face.columns:
         words.append("M" if face.male[0] > 0.5 else "F")
@@ -64,6 +64,7 @@ def _caption(face: Faces) -> str:
         words.append(f"{face.age[0]:.0f}")
     if "smile" in face.columns and face.smile[0] > 0.5:
         words.append("smile")
+    words += (name for name in face.layout.own_attributes if face[name][0] > 0.5)
     words += (unit for unit in face.unit_names if face[unit][0] > 0.5)
     return " ".join(words) or f"{face.score[0]:.2f}"
 
