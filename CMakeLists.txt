@@ -1,7 +1,14 @@
 cmake_minimum_required(VERSION 3.21)
-project(facekit LANGUAGES CXX)
+file(STRINGS facekit/__init__.py version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(facekit VERSION ${version} LANGUAGES CXX)
 
-option(FACEKIT_PYTHON "Build the Python extension" OFF)
+option(FACEKIT_PYTHON "Build the Python extension, in place of the library for hosts" OFF)
+option(FACEKIT_TESTS "Build the native tests, which need doctest" OFF)
+option(BUILD_SHARED_LIBS "Build a shared library, and not a static one" ON)
+if(FACEKIT_PYTHON)
+  set(BUILD_SHARED_LIBS OFF)
+endif()
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)
@@ -10,14 +17,19 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Without fused multiply-adds, every SIMD level rounds alike.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 
-find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+include(GNUInstallDirs)
+find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp)
+if(NOT NLOHMANN_JSON_INCLUDE_DIR)
+  message(FATAL_ERROR "facekit needs nlohmann's JSON headers: nlohmann-json3-dev in Debian")
+endif()
 find_package(Threads REQUIRED)
 
-add_library(facekit STATIC
+add_library(facekit
   csrc/simd/levels.cpp
   csrc/image/grey.cpp
   csrc/image/resample.cpp
@@ -26,6 +38,7 @@ add_library(facekit STATIC
   csrc/match/template.cpp
   csrc/model/byte_matrix.cpp
   csrc/model/model_file.cpp
+  csrc/runtime/device.cpp
   csrc/detect/association.cpp
   csrc/detect/cascade/cascade.cpp
   csrc/detect/cascade/detector.cpp
@@ -35,6 +48,7 @@ add_library(facekit STATIC
   csrc/detect/correlation_detector.cpp
   csrc/detect/dense_detector.cpp
   csrc/detect/dense_network.cpp
+  csrc/detect/exported_dense.cpp
   csrc/detect/grouping.cpp
   csrc/detect/load.cpp
   csrc/detect/nearby.cpp
@@ -65,15 +79,25 @@ add_library(facekit STATIC
   csrc/expression/action_unit_model.cpp
   csrc/expression/crf.cpp
   csrc/pipeline/analyzer.cpp
+  csrc/pipeline/load.cpp
   csrc/pipeline/observation.cpp
   csrc/pipeline/tracker.cpp
   csrc/pipeline/video.cpp
 )
 add_library(facekit::facekit ALIAS facekit)
-target_link_libraries(facekit PRIVATE Threads::Threads)
+target_link_libraries(facekit PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_features(facekit PUBLIC cxx_std_20)
-target_include_directories(facekit PUBLIC csrc/include PRIVATE csrc)
+target_include_directories(facekit
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/csrc/include> PRIVATE csrc)
 target_include_directories(facekit SYSTEM PRIVATE ${NLOHMANN_JSON_INCLUDE_DIR})
+include(cmake/onnx_runtime.cmake)
+
+set(models_dir ${CMAKE_INSTALL_DATADIR}/facekit/models)
+set(installed_models ${CMAKE_INSTALL_FULL_DATADIR}/facekit/models)
+file(RELATIVE_PATH models_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${installed_models})
+set_property(SOURCE csrc/pipeline/load.cpp PROPERTY COMPILE_DEFINITIONS
+  FACEKIT_INSTALLED_MODELS="${installed_models}"
+  FACEKIT_MODELS_FROM_LIBRARY="${models_from_library}")
 
 # Compiles every kernel with the given flags, into the namespace of that level.
 function(add_simd_level level)
@@ -122,5 +146,27 @@ if(FACEKIT_PYTHON)
   )
   target_include_directories(_core PRIVATE csrc)
   target_link_libraries(_core PRIVATE facekit)
+  target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
   install(TARGETS _core LIBRARY DESTINATION facekit)
+  return()
+endif()
+
+target_sources(facekit PRIVATE csrc/c/analyzer.cpp csrc/c/guard.cpp csrc/c/head.cpp)
+set_property(SOURCE csrc/c/guard.cpp PROPERTY COMPILE_DEFINITIONS FACEKIT_VERSION="${version}")
+target_compile_definitions(facekit INTERFACE
+  $<BUILD_INTERFACE:FACEKIT_MODELS_DIR="${PROJECT_SOURCE_DIR}/facekit/models">)
+if(BUILD_SHARED_LIBS)
+  set_target_properties(facekit PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_link_options(facekit PRIVATE
+    $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map>)
+else()
+  target_compile_definitions(facekit INTERFACE
+    $<INSTALL_INTERFACE:FACEKIT_MODELS_DIR="$<INSTALL_PREFIX>/${models_dir}">)
+endif()
+include(cmake/install.cmake)
+
+if(FACEKIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/native)
 endif()

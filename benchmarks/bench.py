@@ -14,8 +14,8 @@ from benchmarks.peers import Array, read_bgr
 from facekit import Analyzer
 from facekit.batch.inputs import analyze_files
 from facekit.batch.job import Tally, write_all
+from facekit.batch.output import Output
 from facekit.io.labels import read_labels
-from facekit.io.writers import open_writer
 
 Rows = list[dict[str, Any]]
 
@@ -57,8 +57,8 @@ class Bench:
         return [cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA) for grey in greys]
 
     def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> Tally:
-        writer = open_writer(self.table, analyzer.no_faces(), overwrite=True)
-        tally = write_all(analyze_files(analyzer, map(str, files)), writer)
+        with Output(self.table, {}, overwrite=True).opened(analyzer.no_faces(), []) as writer:
+            tally = write_all(analyze_files(analyzer, map(str, files)), writer)
         if (failure := tally.first_failure) is not None:
             raise RuntimeError(f"{failure.source}: {failure.error}")
         return tally

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from facekit import data, head
     from facekit.analyzer import Analyzer
+    from facekit.batch.cluster import AnalyzeBatch
     from facekit.cascade.classifier import (
         CASCADE_DO_CANNY_PRUNING,
         CASCADE_DO_ROUGH_SEARCH,
@@ -26,6 +27,7 @@ __all__ = [
     "CASCADE_SCALE_IMAGE",
     "Aam",
     "AamFit",
+    "AnalyzeBatch",
     "Analyzer",
     "CascadeClassifier",
     "DeviceError",
@@ -41,6 +43,7 @@ __all__ = [
 ]
 
 _MODULE_OF = {
+    "AnalyzeBatch": "batch.cluster",
     "Analyzer": "analyzer",
     "Faces": "faces",
     **dict.fromkeys(("Aam", "AamFit", "sift"), "shape"),

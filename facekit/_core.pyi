@@ -1,5 +1,6 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Network:
         name: str,
         input_shape: Sequence[int],
         outputs: Sequence[str],
-        best_batch: int,
+        on_gpu: bool,
         metadata: dict[str, str],
         run: Callable[[NDArray[np.float32], list[str]], Sequence[Any]],
     ) -> None: ...
@@ -83,24 +84,35 @@ def find_template(
 
 def load_detector(file: str | PathLike[str]) -> Detector: ...
 def associate(members: Sequence[Detector], votes: int) -> Detector: ...
-def verify_proposals(proposer: Detector, verifier: Detector) -> Detector: ...
 def make_cascade_detector(cascade: Cascade) -> Detector: ...
-def make_yunet_detector(network: Network) -> Detector: ...
+def make_detector(network: Network) -> Detector: ...
+def bundled_detector(name: str, models: PathLike[str]) -> Detector: ...
+def bundled_detector_names() -> list[str]: ...
+def gpu_named(device: str) -> int | None: ...
+def load_analyzer(
+    *,
+    detector: Detector,
+    min_face: float | None,
+    min_score: float | None,
+    attributes: bool,
+    geometry: bool,
+    expression: bool,
+    refine: bool,
+    age_hierarchy: bool,
+    files: Mapping[str, PathLike[str]],
+    gpu: int | None,
+    load_network: Callable[[Path], Network],
+    models: PathLike[str],
+) -> Analyzer:
+    """`files` may name a `model`, `age_model`, `aam` and `au_model`, in place of the bundled."""
 
 class Analyzer:
-    def __init__(
-        self,
-        detector: Detector,
-        min_face: float | None,
-        min_score: float | None,
-        attributes: Network | None,
-        geometry: Network | None,
-        aam: Aam | None,
-        action_units: ActionUnits | None,
-        age: AgeHierarchy | None,
-    ) -> None: ...
+    @property
+    def attributes(self) -> list[str]: ...
     @property
     def own_attributes(self) -> list[str]: ...
+    @property
+    def action_units(self) -> ActionUnits | None: ...
     def spare_reduction(self, width: int, height: int) -> int:
         """How many times smaller a picture may be decoded, at little loss to its faces."""
 
@@ -153,9 +165,6 @@ class TextureWarp:
     def texture(
         self, patch: NDArray[np.uint8], points: NDArray[np.float32], /
     ) -> NDArray[np.float32]: ...
-
-class AgeHierarchy:
-    def __init__(self, file: str | PathLike[str]) -> None: ...
 
 def age_picture(pixels: NDArray[np.uint8], box: Sequence[float], /) -> NDArray[np.uint8]:
     """36 x 36 of luma, then 18 x 18 of each colour difference, end to end."""

@@ -1,5 +1,6 @@
 """The way in: pictures to Faces."""
 
+import hashlib
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from facekit import _core, models
+from facekit import __version__, _core
 from facekit.batch.schedule import chunks, ordered_map, read_ahead, snapshot
-from facekit.detectors import DetectorChoice, plan_detector
+from facekit.detectors import DetectorChoice, files_of, plan_detector
 from facekit.engine import EngineSettings, load_engine
 from facekit.errors import ImageError
 from facekit.faces import Faces, Floats
@@ -20,6 +21,7 @@ from facekit.runtime.cores import usable_cores
 
 TASKS = ("detect", "attributes", "landmarks", "pose", "expression")
 DEFAULT_TASKS = TASKS[:-1]
+GPU_CHUNK_SCALE = 8
 
 
 class Analyzer:
@@ -39,7 +41,7 @@ class Analyzer:
         min_face: the longer side in pixels of the smallest box wanted. Unset, large pictures
             are searched at a reduced size.
         min_score: 0 to 1; unset, the detector's own operating point.
-        device: `cpu`, `cuda`, or `auto` for CUDA where it works.
+        device: `cpu`, `cuda`, `cuda:1` for another GPU, or `auto` for CUDA where it works.
         threads: how many `map` uses; unset, every core that the process may use.
         channels: `rgb` or `bgr`, the order of the arrays passed in.
     """
@@ -65,13 +67,15 @@ class Analyzer:
         self.tasks = _parse_tasks(tasks)
         self._threads = threads
         self._bgr = _is_bgr(channels)
+        hierarchy = _is_hierarchy(age_model) and "attributes" in self.tasks
+        files = {"model": model, "aam": aam, "au_model": au_model}
+        files["age_model"] = age_model if hierarchy and age_model != "svm" else None
         self._settings = EngineSettings(
             self.tasks,
             plan_detector(detector, combine),
-            Path(model).absolute() if model else None,
-            _age_model_file(age_model),
-            None if aam is False else Path(aam or models.AAM).absolute(),
-            Path(au_model or models.ACTION_UNIT_MODEL).absolute(),
+            {name: Path(file).absolute() for name, file in files.items() if file},
+            hierarchy,
+            aam is not False,
             min_face,
             min_score,
             device,
@@ -80,7 +84,7 @@ class Analyzer:
 
     @property
     def device(self) -> str:
-        """`cpu` or `cuda`: where the networks run."""
+        """`cpu`, `cuda` or `cuda:N`: where the networks run."""
         return self._engine.device
 
     @property
@@ -118,7 +122,10 @@ class Analyzer:
         bgr = self._bgr if channels is None else _is_bgr(channels)
         if not isinstance(images, Sequence):
             images = map(snapshot, images)
-        results = ordered_map(lambda chunk: self._analyze(chunk, bgr), chunks(images), self.threads)
+        # A GPU wants large batches, and a thread that decodes while another waits for it.
+        on_gpu = self.device != "cpu"
+        groups, threads = chunks(images, GPU_CHUNK_SCALE if on_gpu else 1), self.threads + on_gpu
+        results = ordered_map(lambda chunk: self._analyze(chunk, bgr), groups, threads)
         return (faces for chunk in results for faces in chunk)
 
     def video(
@@ -151,6 +158,14 @@ class Analyzer:
         if error:
             yield self.no_faces(name, error)
 
+    def fingerprint(self) -> dict[str, Any]:
+        """All that its results depend on, with each model file by its content."""
+        settings = self._settings
+        files = [*settings.files.values(), *files_of(settings.detector)]
+        digests = [hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files]
+        kind = self.device.partition(":")[0]
+        return vars(settings) | {"device": kind, "model contents": digests, "version": __version__}
+
     def no_faces(self, source: str | None = None, error: str | None = None) -> Faces:
         """An empty result with this analyzer's columns."""
         return self._faces(np.empty(0, np.float32), source, error=error)
@@ -176,7 +191,7 @@ class Analyzer:
         for image in images:
             try:
                 outcomes.append(self._add(batch, image, bgr))
-            except (OSError, ValueError, TypeError) as error:
+            except (OSError, ValueError, TypeError, MemoryError) as error:
                 outcomes.append(_described(error))
         found = iter(batch.finish())
         return [
@@ -193,12 +208,12 @@ class Analyzer:
         return reduction * pixels.shape[1], reduction * pixels.shape[0]
 
 
-def _age_model_file(choice: str | Path) -> Path | None:
-    if choice in ("cnn", "svm"):
-        return models.AGE_HIERARCHY if choice == "svm" else None
-    if not Path(choice).is_file():
-        raise ValueError(f"age_model must be 'cnn', 'svm' or a model's file, got {str(choice)!r}")
-    return Path(choice).absolute()
+def _is_hierarchy(age_model: str | Path) -> bool:
+    if age_model not in ("cnn", "svm") and not Path(age_model).is_file():
+        raise ValueError(
+            f"age_model must be 'cnn', 'svm' or a model's file, got {str(age_model)!r}"
+        )
+    return age_model != "cnn"
 
 
 def _source(given: object) -> str | None:

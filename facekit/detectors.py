@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from facekit import _core, models
+from facekit.runtime import load_network
 
 DetectorChoice = str | Path | Sequence[str | Path]
 
@@ -16,22 +17,9 @@ class Association:
     votes: int
 
 
-@dataclass(frozen=True)
-class Verification:
-    proposer: "Plan"
-    verifier: "Plan"
+Plan = str | Path | Association  # a name is a bundled detector's
 
-
-Plan = Path | Association | Verification
-
-_ROWLEY = tuple(models.DETECTORS[name] for name in ("rowley", "rowley-2", "rowley-3"))
-NAMED: dict[str, Plan] = {
-    **models.DETECTORS,
-    "rowley-and": Association(_ROWLEY[:2], 2),
-    "rowley-or": Association(_ROWLEY[:2], 1),
-    "rowley-vote": Association(_ROWLEY, 2),
-    "rowley-fast": Verification(models.DETECTORS["cascade"], Association(_ROWLEY[:2], 2)),
-}
+NAMED = _core.bundled_detector_names()
 
 
 def plan_detector(choice: DetectorChoice, combine: str | int | None = None) -> Plan:
@@ -45,34 +33,35 @@ def plan_detector(choice: DetectorChoice, combine: str | int | None = None) -> P
     return members[0]
 
 
-def uses_onnx(plan: Plan) -> bool:
-    if isinstance(plan, Path):
-        return plan.suffix.lower() == ".onnx"
-    parts = plan.members if isinstance(plan, Association) else (plan.proposer, plan.verifier)
-    return any(map(uses_onnx, parts))
-
-
-def load_detector(plan: Plan, device: str) -> _core.Detector:
+def files_of(plan: Plan) -> list[Path]:
     if isinstance(plan, Association):
-        members = [load_detector(member, device) for member in plan.members]
-        return _core.associate(members, plan.votes)
-    if isinstance(plan, Verification):
-        proposer, verifier = (load_detector(p, device) for p in (plan.proposer, plan.verifier))
-        return _core.verify_proposals(proposer, verifier)
+        return [file for member in plan.members for file in files_of(member)]
+    return [plan] if isinstance(plan, Path) else []
+
+
+def uses_onnx(plan: Plan) -> bool:
+    return any(file.suffix.lower() == ".onnx" for file in files_of(plan))
+
+
+def load_detector(plan: Plan, gpu: int | None) -> _core.Detector:
+    if isinstance(plan, Association):
+        return _core.associate([load_detector(member, gpu) for member in plan.members], plan.votes)
+    if isinstance(plan, str):
+        return _core.bundled_detector(plan, models.FOLDER)
     if plan.suffix.lower() == ".xml":
         from facekit.cascade.files import load_cascade
 
         return _core.make_cascade_detector(load_cascade(plan))
-    if uses_onnx(plan):
-        from facekit.runtime.sessions import load_network  # slow, and the others need none of it
-
-        return _core.make_yunet_detector(load_network(plan, device).network)
-    return _core.load_detector(plan)
+    return (
+        _core.make_detector(load_network(plan, gpu))
+        if uses_onnx(plan)
+        else _core.load_detector(plan)
+    )
 
 
 def _member(name: str | Path) -> Plan:
-    if plan := NAMED.get(str(name).strip()):
-        return plan
+    if (bundled := str(name).strip()) in NAMED:
+        return bundled
     if not os.path.isfile(name):
         raise ValueError(f"detector {str(name)!r} is neither a file nor one of: {', '.join(NAMED)}")
     return Path(name).absolute()

@@ -123,6 +123,25 @@ def test_works_in_another_process(analyzer, astronaut, method):
         assert_same(pool.apply_async(analyzer, [astronaut]).get(120), analyzer(astronaut))
 
 
+class Described:
+    def __init__(self, analyzer, pictures):
+        self.analyzer, self.pictures = analyzer, pictures
+
+    def __len__(self):
+        return len(self.pictures)
+
+    def __getitem__(self, index):
+        return next(self.analyzer.map([self.pictures[index]])).values
+
+
+def test_works_in_a_torch_data_loader(analyzer, scenes):
+    data = pytest.importorskip("torch.utils.data", reason="needs the `train` extra")
+    expected = list(analyzer.map(scenes))  # so that it has had threads before the fork
+    loader = data.DataLoader(Described(analyzer, scenes), None, num_workers=2, timeout=120)
+    for values, faces in zip(loader, expected, strict=True):
+        np.testing.assert_array_equal(values, faces.values)
+
+
 @pytest.mark.parametrize(
     ("settings", "advice"),
     [
@@ -144,5 +163,5 @@ def test_a_model_of_a_later_format_is_refused(tmp_path):
     model = onnx.load(models.ATTRIBUTES)
     onnx.helper.set_model_props(model, {"kind": "attributes", "format_version": "2"})
     onnx.save(model, tmp_path / "later.onnx")
-    with pytest.raises(ModelError, match=r"later\.onnx.*'2'"):
+    with pytest.raises(ModelError, match=r"later\.onnx: has format version 2"):
         Analyzer(model=tmp_path / "later.onnx")

@@ -54,6 +54,7 @@ AgeHierarchy::AgeHierarchy(const std::filesystem::path& path) {
 
 float AgeHierarchy::years(const ImageView& image, const Box& face) const {
   validate(image);
+  validate(face);
   const AgePicture picture = age_picture(image, face);
   float ranks[std::size(kGroups)];
   std::ranges::transform(classifiers_->groups, ranks,

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/dense_network.hpp"
+#include "detect/exported_dense.hpp"
 #include "detect/grouping.hpp"
 #include "detect/load.hpp"
 #include "detect/pyramid.hpp"
@@ -29,9 +29,10 @@ constexpr PyramidSpec kPyramid{.reliable_face_px = 18,
                                .last_side_px = 72,
                                .step = 2.5f};
 
+template <class Engine>
 class DenseDetector final : public Detector {
  public:
-  explicit DenseDetector(const ModelFile& file) : network_(file) {}
+  explicit DenseDetector(Engine network) : network_(std::move(network)) {}
 
   std::vector<Detection> detect(const ImageView& image,
                                 const DetectOptions& options) const override {
@@ -45,7 +46,7 @@ class DenseDetector final : public Detector {
     ImageView finer = image;
     for (int index = 0; const Level& level : plan_pyramid(image, options, kPyramid)) {
       auto& workspace = workspaces[index % 2];
-      const RgbxView input = network_.input(level.width, level.height, workspace);
+      const RgbxView input = workspace.input(level, network_.side_multiple());
       resample(finer, bounds(finer), input);
       const float sure_size_px = index++ == 0 ? kSureSizePx : kCoarseSureSizePx;
       collect(network_.run(workspace), level, sure_size_px, image,
@@ -84,13 +85,17 @@ class DenseDetector final : public Detector {
     }
   }
 
-  DenseNetwork network_;
+  Engine network_;
 };
 
 }  // namespace
 
 std::shared_ptr<Detector> make_dense_detector(const ModelFile& file) {
-  return std::make_shared<DenseDetector>(file);
+  return std::make_shared<DenseDetector<DenseNetwork>>(DenseNetwork(file));
+}
+
+std::shared_ptr<Detector> make_dense_detector(std::shared_ptr<const Network> network) {
+  return std::make_shared<DenseDetector<ExportedDenseNetwork>>(ExportedDenseNetwork(network));
 }
 
 }  // namespace facekit

@@ -7,6 +7,7 @@
 
 #include "detect/convolve_kernel.hpp"
 #include "model/byte_matrix.hpp"
+#include "runtime/rounding.hpp"
 
 namespace facekit {
 namespace {
@@ -86,11 +87,10 @@ DenseNetwork::Layer DenseNetwork::read_layer(const ModelFile& file, int stride, 
   return layer;
 }
 
-RgbxView DenseNetwork::input(int width, int height, Workspace& workspace) const {
-  workspace.maps.resize(layers_.size());
-  FeatureMap& map = workspace.maps[0];
-  map.reshape((width + side_multiple_ - 1) & -side_multiple_,
-              (height + side_multiple_ - 1) & -side_multiple_, kRgbxBytes);
+RgbxView DenseNetwork::Workspace::input(Size size, int side_multiple) {
+  const auto [width, height] = size;
+  FeatureMap& map = maps.empty() ? maps.emplace_back() : maps[0];
+  map.reshape(rounded_up(width, side_multiple), rounded_up(height, side_multiple), kRgbxBytes);
   for (int y = 0; y < map.height(); ++y) {
     const int used = y < height ? width : 0;
     std::memset(map.at(used, y), 0, (map.width() - used) * kRgbxBytes);
@@ -100,6 +100,7 @@ RgbxView DenseNetwork::input(int width, int height, Workspace& workspace) const 
 
 DenseNetwork::Cells DenseNetwork::run(Workspace& workspace) const {
   auto& maps = workspace.maps;
+  maps.resize(layers_.size());
   Convolution c{};
   for (std::size_t i = 0; i < layers_.size(); ++i) {
     const Layer& layer = layers_[i];

@@ -36,6 +36,9 @@ class FeatureMap {
 class DenseNetwork {
  public:
   struct Workspace {
+    // Where to put a picture of this size for run(). It is padded with black.
+    RgbxView input(Size size, int side_multiple);
+
     std::vector<FeatureMap> maps;
     AlignedVector<float> cells;
   };
@@ -52,9 +55,7 @@ class DenseNetwork {
   explicit DenseNetwork(const ModelFile& file);
 
   int cell_px() const { return layers_.back().px_per_output; }
-
-  // Where to put a picture of this size for run().
-  RgbxView input(int width, int height, Workspace& workspace) const;
+  int side_multiple() const { return side_multiple_; }
 
   // Leaves the input as it was. The result lives in the workspace.
   Cells run(Workspace& workspace) const;

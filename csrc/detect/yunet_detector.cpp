@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "detect/grouping.hpp"
+#include "detect/load.hpp"
 #include "detect/pyramid.hpp"
 #include "facekit/error.hpp"
 #include "image/resample.hpp"

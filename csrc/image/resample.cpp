@@ -117,15 +117,25 @@ ColumnPlan plan_columns(const ImageView& image, const Box& region, int width, Sc
 
 void validate(const ImageView& image) {
   constexpr int kLongestSidePx = 1 << 20;
+  constexpr std::ptrdiff_t kLongestStride = 1 << 30;
   if (image.width < 1 || image.height < 1 || std::max(image.width, image.height) > kLongestSidePx) {
     throw std::invalid_argument("a picture's sides must be 1 to " + std::to_string(kLongestSidePx) +
                                 " pixels, got " + std::to_string(image.width) + " x " +
                                 std::to_string(image.height));
   }
   if (!image.pixels) throw std::invalid_argument("the picture's pixel pointer is null");
+  if (image.format < PixelFormat::grey || image.format > PixelFormat::bgra)
+    throw std::invalid_argument("the picture's pixel format is not one of the five");
+  if (image.row_bytes < -kLongestStride || image.row_bytes > kLongestStride)
+    throw std::invalid_argument("the picture's row stride is more than a gigabyte");
   if (image.height > 1 && std::abs(image.row_bytes) < image.width * bytes_per_pixel(image.format)) {
     throw std::invalid_argument("the picture's row stride is shorter than a row of pixels");
   }
+}
+
+void validate(const Box& box) {
+  if (!(std::abs(box.x) + std::abs(box.y) + box.w + box.h < 1e7f && box.w >= 0 && box.h >= 0))
+    throw std::invalid_argument("a face's box must be finite, and not negative in size");
 }
 
 void resample(const ImageView& image, const Box& region, const RgbxView& output) {

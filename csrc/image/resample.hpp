@@ -18,6 +18,8 @@ struct RgbxView {
 
 // Throws std::invalid_argument unless the view can hold a picture.
 void validate(const ImageView& image);
+// The same, unless the box is finite and not negative in size.
+void validate(const Box& box);
 
 inline Box bounds(const ImageView& image) {
   return {0, 0, static_cast<float>(image.width), static_cast<float>(image.height)};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "facekit/error.hpp"
+#include "image/resample.hpp"
 #include "pipeline/observation.hpp"
 #include "shape/aam_model.hpp"
 
@@ -30,6 +31,12 @@ Analyzer::Analyzer(std::shared_ptr<const Detector> detector, const DetectOptions
     networks_.push_back(
         std::make_shared<AttributeModel>(attribute_network, HeadChoice{.attributes = true}));
   }
+}
+
+std::vector<std::string> Analyzer::attributes() const {
+  auto names = networks_.empty() ? std::vector<std::string>() : networks_.back()->attribute_names();
+  if (age_ && std::ranges::count(names, "age") == 0) names.push_back("age");
+  return names;
 }
 
 std::vector<std::string> Analyzer::own_attributes() const {
@@ -62,6 +69,8 @@ void Batch::add(const ImageView& image, int reduction) {
 
 void Batch::add_faces(const ImageView& image, std::span<const Detection> faces, int reduction) {
   const auto& networks = analyzer_.networks_;
+  validate(image);
+  for (const Detection& face : faces) validate(face.box);
   for (const auto& [box, score] : faces) {
     Observation& seen = observations_.emplace_back();
     seen.face.detection = {

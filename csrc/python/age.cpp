@@ -1,5 +1,3 @@
-#include "facekit/age.hpp"
-
 #include "attributes/age_classifier.hpp"
 #include "python/bindings.hpp"
 
@@ -33,8 +31,6 @@ py::array_t<Value> for_each_row(const Table& table, const Work& work) {
 }  // namespace
 
 void bind_age(py::module_& module) {
-  py::class_<AgeHierarchy>(module, "AgeHierarchy")
-      .def(py::init<const std::filesystem::path&>(), "file"_a);
   module.def("age_picture", [](const Bytes& pixels, const Rectangle& face) {
     const ImageView image = view_of(pixels, false);
     const AgePicture picture = without_gil([&] { return age_picture(image, box_of(face)); });

@@ -55,7 +55,8 @@ void bind_steps(py::module_& module) {
     const ImageView image = view_of(pixels, false);
     const DenseNetwork network{ModelFile(file)};
     DenseNetwork::Workspace workspace;
-    resample(image, bounds(image), network.input(image.width, image.height, workspace));
+    resample(image, bounds(image),
+             workspace.input({image.width, image.height}, network.side_multiple()));
     const auto cells = network.run(workspace);
     return py::array_t<float>({cells.rows, cells.columns, cells.stride}, cells.values);
   });

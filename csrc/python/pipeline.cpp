@@ -1,4 +1,5 @@
 #include "facekit/association.hpp"
+#include "facekit/load.hpp"
 #include "facekit/video.hpp"
 #include "python/bindings.hpp"
 #include "python/python_network.hpp"
@@ -29,38 +30,60 @@ py::list tables_of(const std::vector<std::vector<Face>>& pictures) {
   return tables;
 }
 
+Analyzer analyzer_of(std::shared_ptr<Detector> detector, std::optional<float> min_face,
+                     std::optional<float> min_score, bool attributes, bool geometry,
+                     bool expression, bool refine, bool age_hierarchy,
+                     std::map<std::string, std::filesystem::path> files, std::optional<int> gpu,
+                     const py::function& load_network, const std::filesystem::path& models) {
+  const auto load = [&](const auto& file) {
+    return load_network(file).template cast<std::shared_ptr<Network>>();
+  };
+  return load_analyzer({detector,
+                        {min_face, min_score},
+                        attributes,
+                        geometry,
+                        expression,
+                        refine,
+                        age_hierarchy,
+                        files["model"],
+                        files["age_model"],
+                        files["aam"],
+                        files["au_model"],
+                        gpu,
+                        load},
+                       models);
+}
+
 void bind_models(py::module_& module) {
   py::class_<Network, std::shared_ptr<Network>>(module, "Network")
       .def(py::init([](std::string name, TensorShape input, std::vector<std::string> outputs,
-                       int best_batch, std::map<std::string, std::string> metadata,
+                       bool on_gpu, std::map<std::string, std::string> metadata,
                        py::function run) -> std::shared_ptr<Network> {
              return std::make_shared<PythonNetwork>(
-                 NetworkSignature{name, input, outputs, best_batch, metadata}, run);
+                 NetworkSignature{name, input, outputs, on_gpu, metadata}, run);
            }),
-           "name"_a, "input_shape"_a, "outputs"_a, "best_batch"_a, "metadata"_a, "run"_a);
+           "name"_a, "input_shape"_a, "outputs"_a, "on_gpu"_a, "metadata"_a, "run"_a);
 
   py::class_<Detector, std::shared_ptr<Detector>>(module, "Detector");
   module.def("load_detector", &load_detector, "file"_a);
-  module.def("make_yunet_detector", &make_yunet_detector, "network"_a);
+  module.def("make_detector", &make_detector, "network"_a);
+  module.def("bundled_detector", &bundled_detector, "name"_a, "models"_a);
+  module.def("bundled_detector_names", &bundled_detector_names);
+  module.def("gpu_named", &gpu_named, "device"_a);
   module.def("associate", &associate, "members"_a, "votes"_a);
-  module.def("verify_proposals", &verify_proposals, "proposer"_a, "verifier"_a);
 }
 
 }  // namespace
 
 void bind_pipeline(py::module_& module) {
   bind_models(module);
+  module.def("load_analyzer", &analyzer_of, py::kw_only(), "detector"_a, "min_face"_a,
+             "min_score"_a, "attributes"_a, "geometry"_a, "expression"_a, "refine"_a,
+             "age_hierarchy"_a, "files"_a, "gpu"_a, "load_network"_a, "models"_a);
   py::class_<Analyzer>(module, "Analyzer")
-      .def(py::init([](std::shared_ptr<Detector> detector, std::optional<float> min_face,
-                       std::optional<float> min_score, std::shared_ptr<Network> attributes,
-                       std::shared_ptr<Network> geometry, std::optional<Aam> aam,
-                       std::optional<ActionUnits> units, std::optional<AgeHierarchy> age) {
-             return Analyzer(detector, {min_face, min_score}, attributes, {geometry, aam, units},
-                             age);
-           }),
-           "detector"_a, "min_face"_a, "min_score"_a, "attributes"_a, "geometry"_a, "aam"_a,
-           "action_units"_a, "age"_a)
+      .def_property_readonly("attributes", &Analyzer::attributes)
       .def_property_readonly("own_attributes", &Analyzer::own_attributes)
+      .def_property_readonly("action_units", &Analyzer::action_units)
       .def("spare_reduction", &Analyzer::spare_reduction);
 
   py::class_<Batch>(module, "Batch")

@@ -35,11 +35,13 @@ def ordered_map(
         for item in items:
             running.append(pool.submit(function, item))
             while running and (running[0].done() or len(running) >= TASKS_AHEAD * threads):
-                yield running.popleft().result()
+                yield running[0].result()
+                running.popleft()
         while running:
-            yield running.popleft().result()
+            yield running[0].result()
+            running.popleft()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not running, cancel_futures=True)  # Ctrl-C waits for no slow picture
 
 
 def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
@@ -57,13 +59,13 @@ def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
         pool.shutdown(cancel_futures=True)
 
 
-def chunks(images: Iterable[ImageInput]) -> Iterator[list[ImageInput]]:
+def chunks(images: Iterable[ImageInput], scale: int = 1) -> Iterator[list[ImageInput]]:
     """Groups of about equal work."""
     chunk, pixels = [], 0
     for image in images:
         chunk.append(image)
         pixels += _likely_pixels(image)
-        if len(chunk) == CHUNK_INPUTS or pixels >= CHUNK_PIXELS:
+        if len(chunk) == scale * CHUNK_INPUTS or pixels >= scale * CHUNK_PIXELS:
             yield chunk
             chunk, pixels = [], 0
     if chunk:

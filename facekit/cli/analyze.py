@@ -1,12 +1,11 @@
 """`facekit analyze`."""
 
-import sys
+import re
 import time
-import warnings
-from collections.abc import Iterable
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -15,6 +14,7 @@ from facekit.cli.exits import (
     RUN_STOPPED,
     SOME_INPUTS_FAILED,
     WRONG_CALL,
+    ctrl_c_ends_the_process,
     errors_exit_with,
     say,
     say_failed,
@@ -22,9 +22,6 @@ from facekit.cli.exits import (
 
 if TYPE_CHECKING:
     from facekit.batch.job import Tally
-    from facekit.faces import Faces
-
-LARGEST_PICTURE_PX = 300_000_000
 
 
 class TableFormat(StrEnum):
@@ -69,65 +66,56 @@ def analyze(
         Option(metavar="DIR", help="Also save each picture or video with its faces marked."),
     ] = None,
     overwrite: options.Overwrite = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with the table that this command began.")
+    ] = False,
+    shard: Annotated[
+        str | None,
+        Option(metavar="I/N", help="Every Nth input, for a job array. Count I from 0 or from 1."),
+    ] = None,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Run on this Ray cluster; `local` starts one here."),
+    ] = None,
 ) -> None:
     """Find the faces in photos and videos, and describe them.
 
     Exit status: 0; 1 if some inputs failed (the rest are written); 2 for a wrong call; 3 if the
     run had to stop.
     """
-    from facekit.analyzer import Analyzer
-    from facekit.batch.inputs import analyze_files
-    from facekit.batch.job import write_all
-    from facekit.cli.progress import with_progress
-    from facekit.io.folders import PictureFiles
-    from facekit.io.openface import OpenFaceWriter
-    from facekit.io.writers import TerminalWriter, WriterKinds, open_writer
+    from facekit.cli.job import Call, Job
+    from facekit.io.images import lift_pillows_limit
 
-    started = time.monotonic()
-    _set_picture_limit()
-    with errors_exit_with(WRONG_CALL):
-        if (openface := table_format == TableFormat.OPENFACE) and not output:
-            raise ValueError("--format openface needs a file: -o FILE.csv")
-        analyzer = Analyzer(
-            tasks="landmarks,pose,expression" if openface else tasks,
-            detector=detector,
-            combine=combine,
-            model=model,
-            age_model=age_model,
-            aam=options.aam_choice(aam),
-            au_model=au_model,
-            min_face=min_face,
-            min_score=min_score,
-            device=device,
-            threads=threads,
-        )
-        files = PictureFiles(inputs, excluded_folder=draw, videos=True)
-        drawings = None
-        if draw:
-            from facekit.io.drawing import DrawingFolder
-
-            drawings = DrawingFolder(draw, inputs, overwrite)
-        results: Iterable[Faces] = analyze_files(analyzer, files, drawings)
-        say(f"device: {analyzer.device_summary}")
-        blank = analyzer.no_faces()
-        kinds: WriterKinds | None = {".csv": OpenFaceWriter} if openface else None
-        writer = open_writer(output, blank, overwrite, kinds) if output else TerminalWriter(blank)
-
-    if output or not sys.stdout.isatty():
-        results = with_progress(results, files)
-    with errors_exit_with(RUN_STOPPED):
-        tally = write_all(results, writer)
-    _summarise(tally, files.passed_over, time.monotonic() - started)
-    if tally.failed:
+    started, openface = time.monotonic(), table_format == TableFormat.OPENFACE
+    lift_pillows_limit()
+    settings: dict[str, Any] = {
+        "tasks": "landmarks,pose,expression" if openface else tasks,
+        **{"detector": detector, "combine": combine, "model": model, "age_model": age_model},
+        **{"aam": options.aam_choice(aam), "au_model": au_model, "min_face": min_face},
+        **{"min_score": min_score, "device": device, "threads": threads},
+    }
+    with ctrl_c_ends_the_process(), errors_exit_with(RUN_STOPPED), ExitStack() as stack:
+        with errors_exit_with(WRONG_CALL):
+            part = _shard_of(shard or "0/1")
+            job = Job(
+                Call(inputs, settings, output, openface, draw, overwrite, resume, part, ray), stack
+            )
+        tally, table = job.run(), job.table
+    _summarise(tally, job.files.passed_over, time.monotonic() - started)
+    if table and table.resumes:
+        say(f"resumed after {_count(table.progress.sources.total(), 'input')}")
+        if failures := table.progress.failures:
+            say_failed(len(failures), failures[0].source, failures[0].error)
+    if tally.failed or (table and table.progress.failures):
         raise Exit(SOME_INPUTS_FAILED)
 
 
-def _set_picture_limit() -> None:
-    """Pillow's limit belongs to the process, so only the command may move it."""
-    from PIL import Image
-
-    Image.MAX_IMAGE_PIXELS = LARGEST_PICTURE_PX // 2  # it warns here, and refuses at twice this
-    warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+def _shard_of(text: str) -> tuple[int, int]:
+    """N/N is 0/N, so that both ways to count cover every input once."""
+    numbers = re.fullmatch(r"\s*(\d+)\s*/\s*([1-9]\d*)\s*", text)
+    if not numbers or int(numbers[1]) > int(numbers[2]):
+        raise ValueError(f"--shard takes I/N, with I from 0 to N - 1 or from 1 to N; got {text!r}")
+    return int(numbers[1]) % int(numbers[2]), int(numbers[2])
 
 
 def _summarise(tally: "Tally", passed_over: int, seconds: float) -> None:

@@ -67,9 +67,11 @@ def evaluate(
     from facekit.batch.inputs import analyze_files
     from facekit.cli.progress import with_progress
     from facekit.evaluate.evaluation import LabelledSet, table_of
+    from facekit.io.images import lift_pillows_limit
     from facekit.io.labels import chosen_split
     from facekit.io.table import read_table
 
+    lift_pillows_limit()
     settings: dict[str, Any] = {
         **{"detector": detector, "combine": combine, "model": model, "age_model": age_model},
         **{"aam": options.aam_choice(aam), "au_model": au_model, "min_face": min_face},

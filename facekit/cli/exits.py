@@ -1,6 +1,8 @@
 """Exit statuses, and errors as one line in place of a traceback."""
 
+import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -10,6 +12,7 @@ import typer
 SOME_INPUTS_FAILED = 1
 WRONG_CALL = 2
 RUN_STOPPED = 3
+INTERRUPTED = 130
 
 
 def say(message: str) -> None:
@@ -30,6 +33,19 @@ def require_extra(extra: str, *packages: str) -> None:
 
 
 @contextmanager
+def ctrl_c_ends_the_process() -> Iterator[None]:
+    """At once: on its way out, Python would wait for each thread's picture."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("facekit: interrupted; --resume goes on from here")
+        if threading.active_count() > 1:
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)
+        raise typer.Exit(INTERRUPTED) from None
+
+
+@contextmanager
 def errors_exit_with(status: int) -> Iterator[None]:
     from facekit.errors import DeviceError, ModelError
 
@@ -38,5 +54,7 @@ def errors_exit_with(status: int) -> Iterator[None]:
     except BrokenPipeError:
         raise  # `facekit analyze | head`; Typer ends quietly
     except (ValueError, OSError, DeviceError, ModelError) as error:
-        say(f"facekit: {error}")
+        from facekit.io.writers import printable
+
+        say("facekit: " + "\n".join(map(printable, str(error).split("\n"))))
         raise typer.Exit(status) from error

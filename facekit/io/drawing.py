@@ -1,21 +1,24 @@
 """Copies of the pictures and videos with their faces marked."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from facekit.atomic import replacing
+from facekit.atomic import refuse_existing, replacing
 from facekit.faces import Faces
 from facekit.io.arrays import Pixels
 from facekit.io.images import read_rgb
-from facekit.io.video import read_frames
+from facekit.io.video import is_video, read_frames
 
 GREEN, BLACK, WHITE = (60, 220, 90), (0, 0, 0), (255, 255, 255)
+PICTURE, VIDEO = (".jpg", ".jpeg"), (".mp4",)
 FRACTION_BITS = 4
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 LEAST_CAPTIONED_PX = 28  # captions of smaller faces would hide the crowd
@@ -69,47 +72,76 @@ def caption(face: Faces) -> str:
     return " ".join(words) or f"{face.score[0]:.2f}"
 
 
+def _not_drawn(faces: Faces, error: Exception) -> Faces:
+    """It costs that one drawing, unless the disk is full."""
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        raise error
+    return replace(faces, error=f"not drawn: {getattr(error, 'strerror', None) or error}")
+
+
 class DrawingFolder:
     """JPEGs laid out as the inputs are, so that two files with one name do not collide."""
 
-    def __init__(self, folder: Path, inputs: Sequence[str], overwrite: bool) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        inputs: Sequence[str],
+        overwrite: bool,
+        only: Iterable[str] | None = None,
+    ) -> None:
+        """Runs that each draw `only` some of the inputs may share the folder."""
         if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in inputs):
             raise ValueError(f"{folder} holds inputs, which drawings could replace; choose another")
-        if not overwrite and folder.exists() and any(folder.iterdir()):
-            raise ValueError(f"{folder} is not empty; choose another folder, or pass --overwrite")
         homes = [path if os.path.isdir(path) else os.path.dirname(path) for path in inputs]
         self._root = os.path.commonpath([os.path.abspath(home) for home in homes])
         self._folder = folder
+        if not overwrite and folder.exists():
+            if only is None and any(folder.iterdir()):
+                raise ValueError(f"{folder} is not empty; choose another, or pass --overwrite")
+            for path in only or ():
+                refuse_existing(self._place(path, VIDEO if is_video(path) else PICTURE), overwrite)
 
     def save(self, faces: Faces) -> Faces:
         if faces.source is None or faces.error:
             return faces
-        target = self._target(faces.source, ".jpg", ".jpeg")
-        with replacing(target) as partial:
-            Image.fromarray(draw_faces(read_rgb(faces.source), faces)).save(
-                partial, "JPEG", quality=90
-            )
+        try:
+            drawn = Image.fromarray(draw_faces(read_rgb(faces.source), faces))
+            with replacing(self._target(faces.source, PICTURE)) as partial:
+                drawn.save(partial, "JPEG", quality=90)
+        except (OSError, ValueError) as error:
+            return _not_drawn(faces, error)
         return faces
 
     def save_video(self, source: str, frames: Iterable[Faces]) -> Iterator[Faces]:
         """Passes the results on. They come late, so it decodes again instead of holding frames."""
+        from av import FFmpegError
+
         from facekit.io.video_writer import video_writer
 
-        with ExitStack() as stack:
-            pictures = read_frames(source)
-            for faces in frames:
-                if faces.frame == 0:
-                    write = stack.enter_context(video_writer(self._target(source, ".mp4")))
-                if not faces.error:
-                    write(draw_faces(read_rgb(next(pictures).pixels), faces), faces.time or 0)
-                yield faces
+        results, faces = iter(frames), None
+        try:
+            with ExitStack() as stack:
+                pictures = read_frames(source)
+                for faces in results:
+                    yield faces
+                    if faces.frame == 0:
+                        write = stack.enter_context(video_writer(self._target(source, VIDEO)))
+                    if not faces.error:
+                        write(draw_faces(read_rgb(next(pictures).pixels), faces), faces.time or 0)
+        except (OSError, ValueError, FFmpegError) as error:
+            assert faces is not None
+            failure = _not_drawn(replace(faces[:0], frame=None, time=None), error)
+            yield from results
+            yield failure
 
-    def _target(self, path: str, *suffixes: str) -> Path:
+    def _target(self, path: str, suffixes: Sequence[str]) -> Path:
+        (target := self._place(path, suffixes)).parent.mkdir(parents=True, exist_ok=True)
+        return target
+
+    def _place(self, path: str, suffixes: Sequence[str]) -> Path:
         source = Path(os.path.abspath(path))
         name = source.name
         if source.suffix.lower() not in suffixes:
             while source.with_name(name).exists():  # a.png must not take the name of a.png.jpg
                 name += suffixes[0]
-        target = self._folder / source.relative_to(self._root).with_name(name)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return target
+        return self._folder / source.relative_to(self._root).with_name(name)

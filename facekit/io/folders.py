@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 PICTURE_SUFFIXES = (
@@ -14,6 +15,10 @@ VIDEO_SUFFIXES = (
 )
 
 
+def has_video_name(path: str) -> bool:
+    return path.lower().endswith(VIDEO_SUFFIXES)
+
+
 class PictureFiles:
     """Paths in a repeatable order, found as they are needed.
 
@@ -21,14 +26,23 @@ class PictureFiles:
     """
 
     def __init__(
-        self, inputs: Sequence[str], excluded_folder: Path | None = None, videos: bool = False
+        self,
+        inputs: Sequence[str],
+        excluded_folder: Path | None = None,
+        videos: bool = False,
+        shard: tuple[int, int] = (0, 1),
     ) -> None:
+        """The shard (I, N) is every Nth path, from the Ith."""
+        self._shard = shard
         self._suffixes = (*PICTURE_SUFFIXES, *VIDEO_SUFFIXES * videos)
         self._inputs = inputs
         self._excluded = excluded_folder and os.path.realpath(excluded_folder)
         self.passed_over = 0
 
     def __iter__(self) -> Iterator[str]:
+        return islice(self._all(), self._shard[0], None, self._shard[1])
+
+    def _all(self) -> Iterator[str]:
         self.passed_over = 0
         for path in self._inputs:
             if os.path.isdir(path):

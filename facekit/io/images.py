@@ -3,12 +3,14 @@
 import io
 import os
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cache
+from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile
 
 from facekit.errors import ImageError
 from facekit.io.arrays import Pixels, checked_array
@@ -18,7 +20,11 @@ ImageInput = FilePath | bytes | bytearray | memoryview | Image.Image | Pixels
 SpareReduction = Callable[[int, int], int]  # from width and height
 
 # Listed, since some of Pillow's other readers run outside programs.
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
+FORMATS = {
+    **{name: name.title() for name in ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF")},
+    **{"WEBP": "WebP", "AVIF": "Avif", "HEIF": ""},
+}
+LARGEST_PICTURE_PX = 300_000_000
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -45,7 +51,7 @@ def read_reduced(image: ImageInput, spare_reduction: SpareReduction) -> tuple[Pi
         return checked_array(image), 1
     if isinstance(image, str | os.PathLike):
         with open(image, "rb") as file:
-            return _decode(file, spare_reduction)
+            return _decode(file if file.seekable() else io.BytesIO(file.read()), spare_reduction)
     if isinstance(image, bytes | bytearray | memoryview):
         return _decode(io.BytesIO(image), spare_reduction)
     if isinstance(image, Image.Image):
@@ -63,25 +69,65 @@ def read_rgb(image: ImageInput) -> Pixels:
 
 def _decode(source: IO[bytes] | Image.Image, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
     try:
-        picture = source if isinstance(source, Image.Image) else _open(source)
+        picture = source if isinstance(source, Image.Image) else open_picture(source)
         reduction = 1 if picture is source else _draft(picture, spare_reduction(*picture.size))
         pixels = _viewed_pixels(_upright(picture))
         # Reduced sizes round up, and no box may reach past the original's edge.
         return checked_array(pixels[:-1, :-1] if reduction > 1 else pixels), reduction
-    except UnidentifiedImageError:
-        raise ImageError(f"not a picture: expected {', '.join(FORMATS)} or HEIF") from None
+    except ImageError:
+        raise
     except Exception as error:  # Pillow's readers raise many types on damaged files
         raise ImageError(f"cannot decode: {error}") from error
 
 
-def _open(file: IO[bytes]) -> Image.Image:
-    try:
-        return Image.open(file, formats=FORMATS)
-    except UnidentifiedImageError:
-        import pi_heif  # slow to import, and seldom needed
+class _Unforgiving(io.BytesIO):
+    """The host program has told Pillow to fill in whatever a file lacks."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if not (content := super().read(size)) and size:
+            raise ImageError("cannot decode: the file is cut short")
+        return content
+
+
+def open_picture(file: IO[bytes], formats: Collection[str] = FORMATS.keys()) -> Image.Image:
+    """Reads only the header. Not `Image.open`, whose size limit is the whole process's."""
+    start = file.read(16)
+    if ImageFile.LOAD_TRUNCATED_IMAGES:
+        file = _Unforgiving(start + file.read())
+    fault = f"not a picture: expected {', '.join(formats)}" if start else "the file is empty"
+    for name in formats:
+        reader, accepts = _reader(name)
+        if accepts and accepts(start) is True:
+            file.seek(0)
+            try:
+                picture: Image.Image = reader(file, "")
+            except SyntaxError as error:  # AVIF's reader also accepts some of HEIF's brands
+                fault = f"cannot decode: {error}"
+                continue
+            if picture.width * picture.height > LARGEST_PICTURE_PX:
+                raise ImageError(
+                    f"{picture.width} x {picture.height} is more than the limit of "
+                    f"{LARGEST_PICTURE_PX // 10**6} megapixels"
+                )
+            return picture
+    raise ImageError(fault)
+
+
+def lift_pillows_limit() -> None:
+    """It still binds TIFF and GIF. Only a process that is facekit's own may move it."""
+    Image.MAX_IMAGE_PIXELS = LARGEST_PICTURE_PX
+
+
+@cache
+def _reader(name: str) -> Any:
+    """Imported when first needed, since that is slow."""
+    if name == "HEIF":
+        import pi_heif
 
         pi_heif.register_heif_opener()
-        return Image.open(file, formats=["HEIF"])
+    else:
+        import_module(f"PIL.{FORMATS[name]}ImagePlugin")
+    return Image.OPEN[name]
 
 
 def _draft(picture: Image.Image, most_reduction: int) -> int:

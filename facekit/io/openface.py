@@ -8,7 +8,7 @@ import numpy as np
 from facekit import _core
 from facekit.faces import Faces, Floats
 from facekit.io.table import as_unicode
-from facekit.io.writers import LineWriter, csv_cells, no_formula
+from facekit.io.writers import CsvWriter, csv_cells
 
 POSE_COLUMNS = [f"pose_{kind}{axis}" for kind in "TR" for axis in "xyz"]
 POINT_COLUMNS = [f"{axis}_{index}" for axis in "xy" for index in range(68)]
@@ -16,7 +16,7 @@ EYE_SPAN_MM = 90  # between an adult's outer eye corners
 EYES_TO_MOUTH_MM = 70
 
 
-class OpenFaceWriter(LineWriter):
+class OpenFaceWriter(CsvWriter):
     """As in OpenFace, frames count from 1, and one without a face has `success` 0 and zeros."""
 
     def __init__(self, output: Path, blank: Faces) -> None:
@@ -28,15 +28,13 @@ class OpenFaceWriter(LineWriter):
             *(f"{u}_{kind}" for kind in "rc" for u in units),
         ]
         names = "frame", "face_id", "timestamp", "confidence", "success", *self._numbers
-        self.append(csv_cells([*names, "source", "error"]) + "\r\n")
+        self.names = [*names, "source", "error"]
 
     def write(self, results: Sequence[Faces]) -> None:
         lines = []
         for faces in results:
             frame, time = 1 + (faces.frame or 0), round(faces.time or 0, 6)
-            end = csv_cells(
-                ["", no_formula(as_unicode(faces.source or "")), as_unicode(faces.error or "")]
-            )
+            end = csv_cells(["", self.written(faces.source or ""), as_unicode(faces.error or "")])
             if not len(faces):
                 start = ",,,0,0" if faces.error else f"{frame},0,{time},0,0"
                 lines.append(f"{start}{',0' * len(self._numbers)}{end}\r\n")

@@ -1,18 +1,20 @@
 """Videos, animations and cameras as upright frames with their times."""
 
+import contextlib
 import os
+import re
 import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import ImageSequence
 
 from facekit.errors import ImageError
 from facekit.io.arrays import Pixels, checked_array
-from facekit.io.folders import VIDEO_SUFFIXES
-from facekit.io.images import FilePath, ImageInput, read_image
+from facekit.io.folders import has_video_name
+from facekit.io.images import FilePath, ImageInput, open_picture, read_image
 
 if TYPE_CHECKING:
     import av
@@ -23,6 +25,13 @@ VideoInput = FilePath | int | Iterable[ImageInput]
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf"
 MOST_DECODING_THREADS = 8  # each holds frames
 ANIMATIONS = ("GIF", "WEBP")
+ANIMATION_START = re.compile(rb"GIF8|RIFF....WEBP", re.DOTALL)
+PICTURE_START = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|BM|II[*+]\0|MM\0[*+]|P[1-6]\s|....ftyp(avi[fs]|he[iv][cxms]|m[is]f1)",
+    re.DOTALL,
+)
+VIDEO_START = re.compile(rb"....ftyp|\x1aE\xdf\xa3|RIFF....AVI ", re.DOTALL)
+LARGEST_FRAME_PX = 70_000_000
 SHORTFALL_SECONDS = 0.5  # and one frame, against the header's duration, are not yet damage
 # Browsers show a frame this long if it asks for next to no time.
 SHORTEST_FRAME_MS, USUAL_FRAME_MS = 20, 100
@@ -35,9 +44,14 @@ class Frame(NamedTuple):
 
 
 def is_video(path: str) -> bool:
-    return path.lower().endswith(VIDEO_SUFFIXES) or (
-        path.lower().endswith((".gif", ".webp")) and _is_animation(path)
-    )
+    """By its content; by its name only where that says nothing."""
+    start = b""
+    if os.path.isfile(path):  # a pipe cannot be read twice
+        with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:
+            start = file.read(16)
+    if ANIMATION_START.match(start):
+        return _is_animation(path)
+    return not PICTURE_START.match(start) and bool(VIDEO_START.match(start) or has_video_name(path))
 
 
 def read_frames(
@@ -57,17 +71,17 @@ def read_frames(
 
 def _is_animation(path: FilePath) -> bool:
     try:
-        with Image.open(path, formats=ANIMATIONS) as picture:
-            return bool(getattr(picture, "is_animated", False))
+        with open(path, "rb") as file:
+            return bool(getattr(open_picture(file, ANIMATIONS), "is_animated", False))
     except Exception:  # reported when it is read
         return False
 
 
 def _animation_frames(path: FilePath) -> Iterator[Frame]:
     elapsed_ms = 0
-    with Image.open(path, formats=ANIMATIONS) as animation:
+    with open(path, "rb") as file:
         try:
-            for picture in ImageSequence.Iterator(animation):
+            for picture in ImageSequence.Iterator(open_picture(file, ANIMATIONS)):
                 yield Frame(read_image(picture), elapsed_ms / 1000)
                 shown_ms = picture.info.get("duration", 0)
                 elapsed_ms += shown_ms if shown_ms >= SHORTEST_FRAME_MS else USUAL_FRAME_MS
@@ -92,10 +106,10 @@ def _camera_frames(index: int) -> Iterator[Frame]:
 def _container_frames(file: IO[bytes], threads: int) -> Iterator[Frame]:
     import av
 
+    limit = {"max_pixels": str(LARGEST_FRAME_PX)}
     try:
-        container = av.open(
-            file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
-        )
+        options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"} | limit
+        container = av.open(file, "r", options=options, metadata_errors="replace")
     except (av.FFmpegError, OSError) as error:
         raise ImageError(
             f"not a video that facekit reads, or cut short: {error.strerror}"
@@ -106,6 +120,10 @@ def _container_frames(file: IO[bytes], threads: int) -> Iterator[Frame]:
             raise ImageError("it has no video stream that facekit can decode")
         stream.thread_type, stream.thread_count = "AUTO", min(threads, MOST_DECODING_THREADS)
         aspect, rate = float(stream.sample_aspect_ratio or 1), float(stream.guessed_rate or 25)
+        stream.codec_context.options = dict(limit)
+        width, height = stream.codec_context.width, stream.codec_context.height
+        if width * max(aspect, 1) * height > LARGEST_FRAME_PX:
+            raise ImageError(f"its frames are larger than {LARGEST_FRAME_PX // 10**6} megapixels")
         converter = av.video.reformatter.VideoReformatter()
         for index, frame in enumerate(_decoded(container, stream)):
             shown = converter.reformat(

@@ -2,25 +2,23 @@
 
 import csv
 import json
+import os
+import re
 import sys
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from facekit import _core
-from facekit.atomic import refuse_existing, replacing
 from facekit.faces import Faces
-from facekit.io.table import arrow_table, column_names, plain, text_rows
+from facekit.io.table import as_unicode, column_names, plain, text_rows
 from facekit.layout import POSE_COLUMNS
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-PART_ROWS = 5_000
-PART_SECONDS = 30
+NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at semicolons or tabs too
 
 
 class Writer(ABC):
@@ -32,26 +30,33 @@ class Writer(ABC):
         """`complete` is false when the run was cut short."""
 
 
-WriterKinds = dict[str, Callable[[Path, Faces], Writer]]
+class StoredRow(NamedTuple):
+    source: str
+    error: str | None
+    end: int  # in the writer's own measure
 
 
-def open_writer(
-    output: Path, blank: Faces, overwrite: bool, kinds: WriterKinds | None = None
-) -> Writer:
-    """By the file's extension. `blank` is any result with the run's columns."""
-    kinds = kinds or {".csv": CsvWriter, ".jsonl": JsonLinesWriter, ".parquet": ParquetWriter}
-    if output.suffix.lower() not in kinds:
-        raise ValueError(f"{output}: the output must end in {', '.join(kinds)}")
-    for path in output, parts_folder(output):
-        refuse_existing(path, overwrite)
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    return kinds[output.suffix.lower()](output, blank)
+class FileWriter(Writer):
+    @abstractmethod
+    def __init__(self, output: Path, blank: Faces) -> None:
+        """Touches no file. `blank` is any result with the run's columns."""
 
+    @staticmethod
+    def written(source: str) -> str:
+        """As the table has it."""
+        return as_unicode(source)
 
-def parts_folder(output: Path) -> Path:
-    return output.with_name(output.name + ".parts")
+    @abstractmethod
+    def stored_rows(self) -> Iterator[StoredRow]:
+        """Those that an earlier run wrote whole."""
+
+    @abstractmethod
+    def discard(self) -> None:
+        """Gives up an earlier run's rows."""
+
+    @abstractmethod
+    def open(self, kept: StoredRow | None) -> None:
+        """To write after that row, or from the start."""
 
 
 def printable(text: str) -> str:
@@ -59,20 +64,37 @@ def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)[1:-1]
 
 
-def no_formula(path: str | None) -> str | None:
+def no_formula(path: str) -> str:
     """Behind `./` a name is the same path, and no formula to a spreadsheet."""
-    return f"./{path}" if path and path.startswith(FORMULA_STARTS) else path
+    return f"./{path}" if path.lstrip(" ").startswith(FORMULA_STARTS) else path
 
 
-def csv_cells(cells: Sequence[Any]) -> str:
+def csv_cells(cells: Sequence[object]) -> str:
     """Joined and quoted, without a line's end."""
-    return str(csv.writer(SimpleNamespace(write=str)).writerow(cells)).removesuffix("\r\n")
+    texts = ("" if cell is None else str(cell) for cell in cells)
+    return ",".join(
+        '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text for text in texts
+    )
 
 
-class LineWriter(Writer):
+class LineWriter(FileWriter):
     def __init__(self, output: Path, blank: Faces) -> None:
-        self._names = column_names(blank)
-        self._file = output.open("w", encoding="utf-8", newline="")
+        self._output, self.names = output, column_names(blank)
+        self._read_to = 0
+
+    def header(self) -> str:
+        return ""
+
+    def discard(self) -> None:
+        if self._output.is_file():  # and not a pipe
+            os.truncate(self._output, 0)
+
+    def open(self, kept: StoredRow | None) -> None:
+        if self._output.is_file():
+            os.truncate(self._output, kept.end if kept else 0)
+        self._file = self._output.open("a", encoding="utf-8", newline="")
+        if not kept:
+            self.append(self.header())
 
     def append(self, lines: str) -> None:
         self._file.write(lines)
@@ -81,78 +103,68 @@ class LineWriter(Writer):
     def close(self, complete: bool) -> None:
         self._file.close()
 
+    def whole_lines(self) -> Iterator[str]:
+        with self._output.open("rb") as file:
+            for line in file:
+                if not line.endswith(b"\n") or b"\0" in line:  # a power cut can leave zeros
+                    return
+                self._read_to += len(line)
+                yield line.decode(errors="replace")
+
+    def stored(self, source: str, error: str | None) -> StoredRow:
+        return StoredRow(source, error, self._read_to)
+
+    def damaged(self) -> ValueError:
+        return ValueError(
+            f"cannot resume {self._output}: it has been changed since facekit wrote it"
+        )
+
 
 class CsvWriter(LineWriter):
-    def __init__(self, output: Path, blank: Faces) -> None:
-        super().__init__(output, blank)
-        self.append(",".join(self._names) + "\r\n")
+    @staticmethod
+    def written(source: str) -> str:
+        return no_formula(as_unicode(source))
+
+    def header(self) -> str:
+        return ",".join(self.names) + "\r\n"
 
     def write(self, results: Sequence[Faces]) -> None:
         rows, bulk = text_rows(results)
         lines = (
-            f"{csv_cells([no_formula(source), *cells])}{numbers}{csv_cells(['', error])}\r\n"
+            f"{csv_cells([no_formula(source or ''), *cells])}{numbers},{csv_cells([error])}\r\n"
             for (source, *cells, error), numbers in zip(rows, _core.csv_cells(bulk), strict=True)
         )
         self.append("".join(lines))
+
+    def stored_rows(self) -> Iterator[StoredRow]:
+        lines, at = self.whole_lines(), self.names.index("source")
+        if next(lines, self.header()) != self.header():
+            raise self.damaged()
+        try:
+            for cells in csv.reader(lines, strict=True):
+                if len(cells) != len(self.names):
+                    raise self.damaged()
+                yield self.stored(cells[at], cells[-1] or None)
+        except csv.Error:  # cut inside a quoted name, unless more follows
+            if next(lines, None):
+                raise self.damaged() from None
 
 
 class JsonLinesWriter(LineWriter):
     def write(self, results: Sequence[Faces]) -> None:
         rows, bulk = text_rows(results)
         records = (
-            dict(zip(self._names, (*cells, *numbers, error), strict=True))
+            dict(zip(self.names, (*cells, *numbers, error), strict=True))
             for (*cells, error), numbers in zip(rows, plain(bulk, np.isnan(bulk)), strict=True)
         )
         self.append("".join(json.dumps(record) + "\n" for record in records))
 
-
-class ParquetWriter(Writer):
-    """A Parquet file is unreadable until closed, so rows go to whole parts, joined at the end."""
-
-    def __init__(self, output: Path, blank: Faces) -> None:
-        self._output, self._folder = output, parts_folder(output)
-        self._schema = arrow_table([blank]).schema
-        self._waiting: list[Any] = []
-        self._saved_at = time.monotonic()
-        self._parts: list[Path] = []
-        self._folder.mkdir(exist_ok=True)
-        self._remove_parts()
-
-    def write(self, results: Sequence[Faces]) -> None:
-        self._waiting.append(arrow_table(results))
-        overdue = time.monotonic() - self._saved_at > PART_SECONDS
-        if overdue or sum(map(len, self._waiting)) >= PART_ROWS:
-            self._save_part()
-
-    def close(self, complete: bool) -> None:
-        from pyarrow import parquet
-
-        self._save_part()
-        if not complete:
-            return
-        with (
-            replacing(self._output) as partial,
-            parquet.ParquetWriter(partial, self._schema) as out,
-        ):
-            for part in self._parts:
-                out.write_table(parquet.ParquetFile(part).read(use_threads=False))
-        self._remove_parts()
-        if not any(self._folder.iterdir()):
-            self._folder.rmdir()
-
-    def _save_part(self) -> None:
-        from pyarrow import concat_tables, parquet
-
-        if self._waiting:
-            part = self._folder / f"part-{len(self._parts):06}.parquet"
-            with replacing(part) as partial:
-                parquet.write_table(concat_tables(self._waiting), partial)
-            self._parts.append(part)
-        self._waiting, self._saved_at = [], time.monotonic()
-
-    def _remove_parts(self) -> None:
-        for part in self._folder.glob("part-*.parquet"):
-            part.unlink()
+    def stored_rows(self) -> Iterator[StoredRow]:
+        try:
+            for record in map(json.loads, self.whole_lines()):
+                yield self.stored(record["source"], record["error"])
+        except (ValueError, KeyError, TypeError):
+            raise self.damaged() from None
 
 
 class TerminalWriter(Writer):

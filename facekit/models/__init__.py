@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
+FOLDER = Path(__file__).parent
 DETECTORS = {
-    name: Path(__file__).with_name(f"{name}.safetensors")
+    name: FOLDER / f"{name}.safetensors"
     for name in ("dense", "cascade", "rowley", "rowley-2", "rowley-3", "correlation")
 }
-ATTRIBUTES = Path(__file__).with_name("attributes.onnx")
-ATTRIBUTES_INT8 = Path(__file__).with_name("attributes-int8.onnx")  # the same, for the CPU
-AGE_HIERARCHY = Path(__file__).with_name("age.safetensors")
-AAM = Path(__file__).with_name("aam.safetensors")
-ACTION_UNIT_MODEL = Path(__file__).with_name("action-units.safetensors")
+ATTRIBUTES = FOLDER / "attributes.onnx"
+ATTRIBUTES_INT8 = FOLDER / "attributes-int8.onnx"  # the same in 8 bits, which is the default
+AGE_HIERARCHY = FOLDER / "age.safetensors"
+AAM = FOLDER / "aam.safetensors"
+ACTION_UNIT_MODEL = FOLDER / "action-units.safetensors"
+SAMPLE_PHOTO = FOLDER.with_name("sample.jpg")  # NASA's, in the public domain
 
 DETECTOR_FORMAT = {"kind": "dense-detector", "format_version": "1"}
 CASCADE_FORMAT = {"kind": "cascade", "format_version": "1"}

@@ -2,7 +2,8 @@
 
 import contextlib
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,7 @@ from facekit import _core
 from facekit.errors import DeviceError, ModelError
 from facekit.runtime import cuda
 
-# On a CPU, larger batches gain next to nothing.
-BEST_BATCH = {"cpu": 16, "cuda": 256}
-
-
-@dataclass(frozen=True)
-class LoadedNetwork:
-    network: _core.Network
-    outputs: list[str]
+Provider = str | tuple[str, dict[str, str]]
 
 
 def available_providers() -> list[str]:
@@ -28,55 +22,76 @@ def available_providers() -> list[str]:
     return list(onnxruntime.get_available_providers())
 
 
-def load_network(file: Path, device: str) -> LoadedNetwork:
-    """On "cpu" or "cuda"; never on the other one instead."""
-    session = _cuda_session(file) if device == "cuda" else cpu_session(file)
-    input_name, shape = _picture_input(session, file)
-    outputs = [output.name for output in session.get_outputs()]
-    network = _core.Network(
-        str(file),
-        shape,
-        outputs,
-        BEST_BATCH[device],
-        session.get_modelmeta().custom_metadata_map,
-        lambda tensor, names: session.run(names, {input_name: tensor}),
-    )
-    return LoadedNetwork(network, outputs)
-
-
-def _session(file: Path, provider: str | tuple[str, dict[str, str]]) -> Any:
+def open_session(model: Path | bytes, provider: Provider = "CPUExecutionProvider") -> Any:
     options = onnxruntime.SessionOptions()
     # Callers bring the threads. A session without a pool of its own also survives `fork`.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(file, options, [provider], enable_fallback=False)
+    options.log_severity_level = 4  # errors come as exceptions too, and some are handled
+    return onnxruntime.InferenceSession(model, options, [provider], enable_fallback=False)
 
 
 def cpu_session(file: Path) -> Any:
     try:
-        return _session(file, "CPUExecutionProvider")
+        return open_session(file)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise ModelError(f"{file}: not a usable ONNX model: {error}") from error
 
 
-def _cuda_session(file: Path) -> Any:
-    # On the CPU first, so that a broken model is not blamed on CUDA.
-    input_name, shape = _picture_input(cpu_session(file), file)
+def cpu_network(file: Path) -> _core.Network:
+    session = cpu_session(file)
+    name, _ = _picture_input(session, file)
+    return _network(session, file, False, lambda tensor, heads: session.run(heads, {name: tensor}))
+
+
+def cuda_network(file: Path, gpu: int) -> _core.Network:
+    """In half precision, if its results hold."""
+    from facekit.runtime.half import halved, holds
+
+    reference = cpu_session(file)  # first, so that a broken model is not blamed on CUDA
+    name, shape = _picture_input(reference, file)
     if cuda.PROVIDER not in available_providers():
         raise DeviceError(f"this ONNX Runtime is built without CUDA; run `{cuda.USE_GPU_WHEEL}`")
     with contextlib.redirect_stdout(sys.stderr):  # it prints, and stdout may be the table
         onnxruntime.preload_dlls()
-    try:
-        # The default search would time every algorithm again for each new batch size.
-        session = _session(file, (cuda.PROVIDER, {"cudnn_conv_algo_search": "HEURISTIC"}))
+
+    def on_gpu(model: Path | bytes) -> Any:
+        session = open_session(model, (cuda.PROVIDER, cuda.provider_options(gpu)))
         if cuda.PROVIDER not in session.get_providers():
             raise RuntimeError("ONNX Runtime could not load its CUDA provider")
+        return session
+
+    try:
+        half = halved(file)
+        if not (half and holds(session := on_gpu(half), reference)):
+            session = on_gpu(file)
         # Some libraries are only loaded by the first run.
         trial = [size or usual for size, usual in zip(shape, (1, 3, 64, 64), strict=True)]
-        session.run(None, {input_name: np.zeros(trial, np.float32)})
+        session.run(None, {name: np.zeros(trial, np.float32)})
     except Exception as error:
         raise DeviceError(f"{error}; {cuda.INSTALL_LIBRARIES}") from error
-    return session
+    return _network(session, file, True, partial(_run_bound, session, name))
+
+
+def _run_bound(session: Any, name: str, tensor: Any, heads: list[str]) -> list[Any]:
+    """Binding copies the input to the GPU at once, while another thread's batch may be running."""
+    binding = session.io_binding()
+    binding.bind_cpu_input(name, tensor)
+    for head in heads:
+        binding.bind_output(head)
+    binding.synchronize_inputs()
+    session.run_with_iobinding(binding)
+    binding.synchronize_outputs()
+    return list(binding.copy_outputs_to_cpu())
+
+
+def _network(
+    session: Any, file: Path, on_gpu: bool, run: Callable[[Any, list[str]], list[Any]]
+) -> _core.Network:
+    outputs = [output.name for output in session.get_outputs()]
+    metadata = session.get_modelmeta().custom_metadata_map
+    return _core.Network(
+        str(file), _picture_input(session, file)[1], outputs, on_gpu, metadata, run
+    )
 
 
 def _picture_input(session: Any, file: Path) -> tuple[str, list[int]]:

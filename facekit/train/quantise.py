@@ -1,6 +1,5 @@
-"""`facekit train quantise`: the multi-task CNN with 8-bit convolutions, for the CPU."""
+"""`facekit train quantise`: the multi-task CNN with 8-bit convolutions."""
 
-import random
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -48,7 +47,7 @@ def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, run: Run)
             widened,
             partial,
             SimpleNamespace(get_next=lambda: inputs.pop() if inputs else None),
-            quantization.QuantFormat.QOperator,
+            quantization.QuantFormat.QDQ,  # which CUDA runs too, with the same rounding
             op_types_to_quantize=["Conv", "Add", "Relu"],
             per_channel=True,
             reduce_range=True,  # or AVX2's 16-bit sums would saturate
@@ -65,8 +64,10 @@ def _faces(
 ) -> Iterator[NDArray[np.float32]]:
     for folder in sets:
         photos = read_labels(folder, "train")
-        console.print(f"{folder}: {min(len(photos), PHOTOS_A_SET)} photos")
-        for photo in random.Random(seed).sample(photos, min(len(photos), PHOTOS_A_SET)):
+        stride = len(photos) // PHOTOS_A_SET + 1
+        photos = photos[seed % stride :: stride]
+        console.print(f"{folder}: {len(photos)} photos")
+        for photo in photos:
             pixels = photo.read()
             if (box := labelled_boxes(photo, pixels, finder)[0]) is not None:
                 yield network_input(pixels, box, side_px)

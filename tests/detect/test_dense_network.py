@@ -81,7 +81,7 @@ def test_bundled_network_matches_numpy_exactly(simd_level, astronaut):
     ("name", "change", "fault"),
     [
         ("layer1.weight", lambda a: a[..., :16].copy(), "wrong shape"),
-        ("layer1.weight", lambda a: np.full_like(a, 65), "out of range"),
+        ("layer1.weight", lambda a: np.full_like(a, 65), "outside -64 to 64"),
         ("layer1.weight", lambda a: a[:, :2].copy(), "size or stride"),
         ("layer1.bias", lambda a: a.astype(np.float32), "not of type I32"),
         ("layer1.scale", lambda a: a * np.nan, "out of range"),

@@ -62,9 +62,9 @@ def test_half_a_file_is_an_error(astronaut, kind):
 @pytest.mark.parametrize(
     ("image", "advice"),
     [
-        (b"", "not a picture"),
+        (b"", "is empty"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a picture"),
-        (b"P5 40000 40000 255 ", "exceeds limit"),
+        (b"P5 40000 40000 255 ", "more than the limit"),
         (np.zeros((9, 9, 3)), "astype"),
         (np.zeros((3, 9, 9), np.uint8), "transpose"),
         (np.zeros((0, 9, 3), np.uint8), r"got \(0, 9, 3\)"),

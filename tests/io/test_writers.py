@@ -7,6 +7,7 @@ from pyarrow import parquet
 
 from facekit import Faces
 from facekit.batch.job import write_all
+from facekit.batch.output import Output
 from facekit.io import writers
 from facekit.layout import Layout
 
@@ -24,7 +25,8 @@ def result(source, ages=(), error=None):
 
 
 def write(file, results):
-    return write_all(results, writers.open_writer(file, result(None), overwrite=False))
+    with Output(file, {}).opened(result(None), []) as writer:
+        return write_all(results, writer)
 
 
 @pytest.mark.parametrize("kind", READERS)
@@ -40,7 +42,7 @@ def test_every_input_has_its_rows(tmp_path, kind):
     assert list(table.age_decade[:2]) == ["0s", "60+"]
     assert table.iloc[2:, 1:-1].isna().all(axis=None)
     assert list(table.error.fillna("")) == ["", "", "", "broken"]
-    assert os.listdir(tmp_path) == [f"t.{kind}"]
+    assert sorted(os.listdir(tmp_path)) == [f".t.{kind}.run", f"t.{kind}"]
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
@@ -50,7 +52,7 @@ def test_no_input_still_gives_the_columns(tmp_path, kind):
 
 
 def test_parquet_parts_are_joined_in_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "PART_ROWS", 100)
+    monkeypatch.setattr("facekit.io.parquet.PART_ROWS", 100)
     write(tmp_path / "t.parquet", (result(str(index), [30]) for index in range(1000)))
     file = parquet.ParquetFile(tmp_path / "t.parquet")
     assert file.num_row_groups > 1
@@ -66,7 +68,7 @@ def test_an_interrupted_run_keeps_its_rows(tmp_path, kind, kept):
 
     with pytest.raises(KeyboardInterrupt):
         write(tmp_path / f"t.{kind}", interrupted())
-    assert os.listdir(tmp_path) == [kept]
+    assert sorted(os.listdir(tmp_path)) == [f".t.{kind}.run", kept]
     assert len(READERS[kind](tmp_path / kept)) == 300
     with pytest.raises(ValueError, match="--overwrite"):
         write(tmp_path / f"t.{kind}", [])
@@ -75,5 +77,7 @@ def test_an_interrupted_run_keeps_its_rows(tmp_path, kind, kept):
 def test_names_stay_text(tmp_path, capsys):
     write(tmp_path / "t.csv", [result("=1+1.jpg"), result("-a.jpg")])
     assert list(pd.read_csv(tmp_path / "t.csv").source) == ["./=1+1.jpg", "./-a.jpg"]
+    write(tmp_path / "u.csv", [result("a;=1+1.jpg")])
+    assert (tmp_path / "u.csv").read_text().split("\n")[1].startswith('"a;=1+1.jpg",')
     write_all([result("\x1b[2J.jpg")], writers.TerminalWriter(result(None)))
     assert r"\x1b[2J.jpg" in capsys.readouterr().out

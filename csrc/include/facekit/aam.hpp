@@ -19,7 +19,7 @@ struct AamFit {
 
 // An active appearance model. Immutable: any number of threads may share one, and copies are cheap.
 // A wrong call throws std::invalid_argument.
-class Aam {
+class FACEKIT_API Aam {
  public:
   // From a file that `facekit train aam` wrote. Throws ModelError.
   explicit Aam(const std::filesystem::path& file);

@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "facekit/export.h"
+
 namespace facekit {
 
 class ActionUnitModel;
@@ -15,7 +17,7 @@ struct ActionUnit {
 };
 
 // One linear-chain CRF for each unit. Immutable, and copies are cheap.
-class ActionUnits {
+class FACEKIT_API ActionUnits {
  public:
   // From a file that `facekit train au` wrote. Throws ModelError.
   explicit ActionUnits(const std::filesystem::path& file);

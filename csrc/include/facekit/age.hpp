@@ -9,7 +9,7 @@ namespace facekit {
 
 // Age from adaptive features and SVMs, after Khryashchev: first a group, then a decade in it.
 // Immutable: any number of threads may share one, and copies are cheap.
-class AgeHierarchy {
+class FACEKIT_API AgeHierarchy {
  public:
   // From a file that `facekit train age` wrote. Throws ModelError.
   explicit AgeHierarchy(const std::filesystem::path& file);

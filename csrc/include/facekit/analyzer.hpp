@@ -36,15 +36,18 @@ struct GeometryModels {
 };
 
 // Pictures to faces. Immutable: any number of threads may share one.
-class Analyzer {
+class FACEKIT_API Analyzer {
  public:
   // Without networks, it only detects. An age hierarchy takes the place of the network's age.
   Analyzer(std::shared_ptr<const Detector> detector, const DetectOptions& options,
            std::shared_ptr<const Network> attribute_network = nullptr, GeometryModels geometry = {},
            std::optional<AgeHierarchy> age = {});
 
+  // Those of smile, male and age that it gives.
+  std::vector<std::string> attributes() const;
   // The heads that a user has trained beside smile, male and age.
   std::vector<std::string> own_attributes() const;
+  const std::optional<ActionUnits>& action_units() const { return geometry_.action_units; }
 
   std::vector<Face> analyze(const ImageView& image) const;
 
@@ -63,7 +66,7 @@ class Analyzer {
 };
 
 // Gathers the faces of several pictures into shared runs of the network. For one thread.
-class Batch {
+class FACEKIT_API Batch {
  public:
   explicit Batch(Analyzer analyzer);
   Batch(Batch&&);

@@ -33,7 +33,7 @@ struct CascadeHit {
 
 // A Viola-Jones cascade of Haar or LBP features. It finds exactly the boxes that OpenCV 4 does.
 // Immutable: any number of threads may share one, and copies are cheap.
-class Cascade {
+class FACEKIT_API Cascade {
  public:
   // From a file that `facekit convert` wrote. Throws ModelError.
   explicit Cascade(const std::filesystem::path& file);

@@ -19,16 +19,16 @@ constexpr float kLeastMinFacePx = 4;
 
 struct DetectOptions {
   // The longer side of the smallest box wanted. Unset, each picture gets about the same time.
-  std::optional<float> min_face_px;
+  std::optional<float> min_face_px{};
   // Unset, the detector's own operating point.
-  std::optional<float> min_score;
+  std::optional<float> min_score{};
 };
 
 // Throws std::invalid_argument for an option out of range.
-void validate(const DetectOptions& options);
+FACEKIT_API void validate(const DetectOptions& options);
 
 // Immutable: any number of threads may share one.
-class Detector {
+class FACEKIT_API Detector {
  public:
   virtual ~Detector() = default;
 
@@ -41,9 +41,10 @@ class Detector {
 };
 
 // From a .safetensors file that `facekit train` or `facekit convert` wrote. Throws ModelError.
-std::shared_ptr<Detector> load_detector(const std::filesystem::path& file);
+FACEKIT_API std::shared_ptr<Detector> load_detector(const std::filesystem::path& file);
 
-// From a network with YuNet's input and outputs, of fixed or free size.
-std::shared_ptr<Detector> make_yunet_detector(std::shared_ptr<const Network> network);
+// From the dense detector as `facekit convert` exports it, or from a network with YuNet's input and
+// outputs, of fixed or free size.
+FACEKIT_API std::shared_ptr<Detector> make_detector(std::shared_ptr<const Network> network);
 
 }  // namespace facekit

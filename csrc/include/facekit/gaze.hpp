@@ -30,7 +30,7 @@ struct GazeCommand {
 //
 // A number that is not finite, a camera that gives no frames and a joint that does not follow bring
 // the head to rest, and it stays there. To go on, make a new controller.
-class GazeController {
+class FACEKIT_API GazeController {
  public:
   // Throws std::invalid_argument if `measured` is more than two degrees outside the limits.
   GazeController(const Head& head, const Joints& measured);

@@ -42,7 +42,7 @@ struct JointLimits {
 };
 
 // OpenCV's model, with (0, 0) at the centre of the top left pixel. It looks along its eye's x.
-struct Camera {
+struct FACEKIT_API Camera {
   double fx = 320;
   double fy = 320;
   double cx = 319.5;
@@ -91,7 +91,7 @@ struct Aim {
 };
 
 // Immutable: any number of threads may share one.
-class Head {
+class FACEKIT_API Head {
  public:
   explicit Head(const HeadModel& model = {});
   // From what `facekit convert` makes of a head file. Throws ModelError.

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "facekit/export.h"
+
 namespace facekit {
 
 // The fourth byte of `rgba` and `bgra` is never looked at.

@@ -24,7 +24,7 @@ constexpr int kSiftLength = 128;
 
 // Writes an upright SIFT descriptor for each point, over `size` by `size` pixels (4 to 1024), in
 // OpenCV's order and scale. Past its edges the picture continues as it ends.
-void sift(const ImageView& grey, std::span<const Point> points, float size, float* descriptors,
-          int threads = 1);
+FACEKIT_API void sift(const ImageView& grey, std::span<const Point> points, float size,
+                      float* descriptors, int threads = 1);
 
 }  // namespace facekit

@@ -10,7 +10,7 @@ namespace facekit {
 // A grey pattern to look for by normalised correlation: OpenCV's TM_CCOEFF_NORMED.
 // Scores run from -1 to 1, and are 0 where the window or the pattern is flat.
 // Immutable: any number of threads may share one. A wrong call throws std::invalid_argument.
-class Template {
+class FACEKIT_API Template {
  public:
   static constexpr int kLongestSide = 4096;
 
@@ -48,7 +48,7 @@ struct TemplateMatch {
 };
 
 // The best matches, best first, found from coarse to fine (after MacLean and Tsotsos, 2008).
-std::vector<TemplateMatch> find_template(const ImageView& grey, const Template& pattern,
-                                         const TemplateSearch& search = {});
+FACEKIT_API std::vector<TemplateMatch> find_template(const ImageView& grey, const Template& pattern,
+                                                     const TemplateSearch& search = {});
 
 }  // namespace facekit

@@ -5,7 +5,7 @@
 namespace facekit {
 
 // Frames to tracked faces. For one thread and one video; its memory does not grow with the length.
-class VideoAnalyzer {
+class FACEKIT_API VideoAnalyzer {
  public:
   // Action units are decided this many frames late, so that they can draw on what follows.
   static constexpr int kLagFrames = 6;

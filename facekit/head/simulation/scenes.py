@@ -8,14 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facekit import _core
+from facekit import _core, models
 from facekit.analyzer import Analyzer
 from facekit.errors import ImageError
 from facekit.head.kinematics import Doubles, Head
 from facekit.io.arrays import Pixels
 from facekit.io.images import read_rgb
 
-SAMPLE_PHOTO = Path(__file__).parent.with_name("astronaut.jpg")  # NASA's, in the public domain
 FACE_PX, CARD_PX = 96, 216
 Place = tuple[float, float, float]  # degrees to the left, degrees up, and metres away
 
@@ -59,7 +58,7 @@ SCENES = {
 def face_cards(photos: Sequence[Path], analyzer: Analyzer) -> list[Pixels]:
     """Each photo's largest face, FACE_PX in size, at the centre of a square."""
     cards = []
-    for photo in photos or [SAMPLE_PHOTO]:
+    for photo in photos or [models.SAMPLE_PHOTO]:
         if not len(faces := analyzer(photo)):
             raise ImageError(f"{photo}: found no face to put in the scene")
         x, y, w, h = faces.boxes[np.argmax(faces.w * faces.h)].tolist()

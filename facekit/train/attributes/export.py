@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 from torch import Tensor, nn
 
-from facekit.atomic import replacing
 from facekit.layout import is_free_column
 from facekit.models import ATTRIBUTES_FORMAT
+from facekit.runtime.graph import Graph, save_graph
 from facekit.train.attributes import resnet
 from facekit.train.attributes.network import INPUT_PX, CompactNetwork, Stage
 from facekit.train.layers import ConvNorm
@@ -18,22 +18,10 @@ from facekit.train.layers import ConvNorm
 AGE_SHARPNESS = 2.0
 
 
-class Graph:
-    def __init__(self, prefix: str = "", halved: bool = True) -> None:
-        self._prefix, self._halved = prefix, halved
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def apply(self, operator: str, *inputs: str, output: str = "", **attributes: object) -> str:
-        output = output or f"{self._prefix}{operator.lower()}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))  # type: ignore[arg-type]
-        return output
-
-    def constant(self, values: np.typing.NDArray[np.generic]) -> str:
-        self.constants.append(
-            numpy_helper.from_array(values, f"{self._prefix}constant{len(self.constants)}")
-        )
-        return self.constants[-1].name
+class LayerGraph(Graph):
+    def __init__(self, prefix: str, halved: bool = True) -> None:
+        super().__init__(prefix)
+        self._halved = halved
 
     def weights(self, values: Tensor) -> str:
         """Where stored at half size, the runtime widens them once, when it loads the file."""
@@ -88,19 +76,13 @@ class Graph:
             self.apply("ReduceSum", self.apply("Sigmoid", logits), axes, output=name, keepdims=0)
 
     def save(self, input_px: int, heads: list[str], output: Path) -> None:
-        shapes = {"faces": ["N", 3, input_px, input_px]} | {name: ["N"] for name in heads}
-        faces, *answers = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)  # type: ignore[arg-type]
-            for name, shape in shapes.items()
-        )
-        save_onnx(
-            helper.make_graph(self.nodes, "attributes", [faces], answers, self.constants), output
-        )
+        faces = {"faces": ("N", 3, input_px, input_px)}
+        save_onnx(self.whole("attributes", dict(faces), dict.fromkeys(heads, ("N",))), output)
 
 
 def export_compact(network: nn.Module, temperatures: dict[str, float], output: Path) -> None:
     assert isinstance(network, CompactNetwork)
-    graph = Graph("compact.")
+    graph = LayerGraph("compact.")
     x = graph.rectified(graph.rectified("faces", network.stem), network.detail)
     for stage in network.stages:
         assert isinstance(stage, Stage)
@@ -113,7 +95,7 @@ def export_compact(network: nn.Module, temperatures: dict[str, float], output: P
 
 def export_resnet(network: nn.Module, temperatures: dict[str, float], output: Path) -> None:
     assert isinstance(network, resnet.MultiTaskResNet)
-    graph = Graph("resnet.", halved=False)
+    graph = LayerGraph("resnet.", halved=False)
     x = graph.apply("Sub", "faces", graph.constant(resnet.IMAGENET_MEAN.numpy()))
     x = graph.apply("Div", x, graph.constant(resnet.IMAGENET_DEVIATION.numpy()))
     x = graph.rectified(x, network.stem)
@@ -130,14 +112,5 @@ def export_resnet(network: nn.Module, temperatures: dict[str, float], output: Pa
 
 
 def save_onnx(graph: onnx.GraphProto, output: Path) -> None:
-    model = helper.make_model(
-        graph,
-        opset_imports=[helper.make_opsetid("", 17)],
-        ir_version=8,
-        producer_name="facekit",
-    )
     own = [head.name for head in graph.output if is_free_column(head.name)]
-    helper.set_model_props(model, ATTRIBUTES_FORMAT | {"own_heads": ",".join(own)})
-    onnx.checker.check_model(model, full_check=True)
-    with replacing(output) as partial:
-        partial.write_bytes(model.SerializeToString())
+    save_graph(graph, ATTRIBUTES_FORMAT | {"own_heads": ",".join(own)}, output)

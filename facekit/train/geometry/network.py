@@ -6,13 +6,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from onnx import TensorProto, helper
 from torch import Tensor, nn
 from torch.nn import functional
 
 from facekit import models
 from facekit.io.arrays import Pixels
-from facekit.train.attributes.export import Graph, save_onnx
+from facekit.runtime.graph import floats
+from facekit.train.attributes.export import LayerGraph, save_onnx
 from facekit.train.attributes.network import INPUT_PX, Stage
 from facekit.train.layers import ConvNorm
 
@@ -63,7 +63,7 @@ class GeometryBranch(nn.Module):
             return {n: head(features.float()) * HEAD_SCALES[n] for n, head in self.heads.items()}
 
     def export(self, trunk: Trunk, output: Path) -> None:
-        graph = Graph("branch.")
+        graph = LayerGraph("branch.")
         x = graph.rectified(graph.stage(trunk.output, self.stage), self.narrow)
         x = graph.on_whole_map(x, self.gather)
         features = graph.apply("Add", x, graph.on_whole_map(x, self.mix))
@@ -77,10 +77,7 @@ class GeometryBranch(nn.Module):
         del whole.value_info[:]
         whole.node.extend(graph.nodes)
         whole.initializer.extend(graph.constants)
-        whole.output.extend(
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N", size])
-            for name, size in HEAD_OUTPUTS.items()
-        )
+        whole.output.extend(floats({name: ["N", size] for name, size in HEAD_OUTPUTS.items()}))
         save_onnx(whole, output)
 
 

@@ -1,0 +1,80 @@
+#include "facekit/load.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "facekit/association.hpp"
+
+namespace facekit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Found as the library loads, since its own name may be relative to the folder of that moment.
+const fs::path& installed_models() {
+  static const fs::path folder = [] {
+    Dl_info library{};
+    std::error_code ignored;
+    if (!dladdr(reinterpret_cast<void*>(&installed_models), &library) || !library.dli_fname)
+      return fs::path(FACEKIT_INSTALLED_MODELS);
+    const auto beside =
+        fs::canonical(library.dli_fname, ignored).parent_path() / FACEKIT_MODELS_FROM_LIBRARY;
+    return fs::exists(beside, ignored) ? beside : fs::path(FACEKIT_INSTALLED_MODELS);
+  }();
+  return folder;
+}
+
+[[maybe_unused]] const fs::path& kFoundEarly = installed_models();
+
+fs::path bundled(const fs::path& models, const std::string& name) {
+  return (models.empty() ? installed_models() : models) / name;
+}
+
+}  // namespace
+
+std::vector<std::string> bundled_detector_names() {
+  return {"dense",       "cascade",    "rowley",    "rowley-2",    "rowley-3",
+          "correlation", "rowley-and", "rowley-or", "rowley-vote", "rowley-fast"};
+}
+
+std::shared_ptr<Detector> bundled_detector(const std::string& name, const fs::path& models) {
+  if (std::ranges::count(bundled_detector_names(), name) == 0)
+    throw std::invalid_argument("no bundled detector is called '" + name + "'");
+  const auto named = [&](const char* other) { return bundled_detector(other, models); };
+  if (name == "rowley-and" || name == "rowley-or")
+    return associate({named("rowley"), named("rowley-2")}, name == "rowley-and" ? 2 : 1);
+  if (name == "rowley-vote")
+    return associate({named("rowley"), named("rowley-2"), named("rowley-3")}, 2);
+  if (name == "rowley-fast") return verify_proposals(named("cascade"), named("rowley-and"));
+  return load_detector(bundled(models, name + ".safetensors"));
+}
+
+Analyzer load_analyzer(const AnalyzerOptions& options, const fs::path& models) {
+  const auto file = [&](const fs::path& given, const char* usual) {
+    return given.empty() ? bundled(models, usual) : given;
+  };
+  const auto network = [&](const fs::path& given) -> std::shared_ptr<const Network> {
+    const fs::path path = file(given, "attributes-int8.onnx");
+    return options.load_network ? options.load_network(path) : load_onnx(path, options.gpu);
+  };
+
+  const bool needs_geometry = options.geometry || options.expression;
+  const auto model = options.attributes || needs_geometry ? network(options.model) : nullptr;
+  GeometryModels geometry;
+  if (needs_geometry) {
+    const bool has_heads = std::ranges::count(model->signature().outputs, "landmarks");
+    geometry.network = has_heads ? model : network({});
+    if (options.refine) geometry.aam.emplace(file(options.aam, "aam.safetensors"));
+  }
+  if (options.expression)
+    geometry.action_units.emplace(file(options.au_model, "action-units.safetensors"));
+  std::optional<AgeHierarchy> age;
+  if (options.age_hierarchy || !options.age_model.empty())
+    age.emplace(file(options.age_model, "age.safetensors"));
+  return Analyzer(options.detector ? options.detector : bundled_detector("dense", models),
+                  options.detect, options.attributes ? model : nullptr, std::move(geometry),
+                  std::move(age));
+}
+
+}  // namespace facekit

@@ -1,0 +1,121 @@
+"""A Parquet file is unreadable until closed, so rows go to whole parts, joined at the end.
+
+While the folder of parts exists it is the table, and its parts are always the table's first rows.
+"""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any
+
+from facekit.atomic import remove_partials, replacing
+from facekit.faces import Faces
+from facekit.io.table import TEXT_COLUMNS, arrow_table
+from facekit.io.writers import FileWriter, StoredRow
+
+PART_ROWS = 5_000
+PART_SECONDS = 10
+
+
+def parts_folder(output: Path) -> Path:
+    return output.with_name(output.name + ".parts")
+
+
+class ParquetWriter(FileWriter):
+    def __init__(self, output: Path, blank: Faces) -> None:
+        self._output, self._folder = output, parts_folder(output)
+        self._schema = arrow_table([blank]).schema
+        self._waiting: list[Any] = []
+        self._saved_at = time.monotonic()
+        self._part_count = 0
+
+    def stored_rows(self) -> Iterator[StoredRow]:
+        """A row's end is its number, from 1."""
+        from pyarrow import ArrowException, parquet
+
+        end = 0
+        for file in self._parts() if self._folder.exists() else [self._output]:
+            try:
+                table = parquet.ParquetFile(file).read(["source", "error"])
+            except ArrowException as error:
+                raise ValueError(f"cannot resume from {file}: {error}") from None
+            for source, fault in zip(*table.to_pydict().values(), strict=True):
+                yield StoredRow(source, fault, end := end + 1)
+
+    def discard(self) -> None:
+        """An earlier whole file stays until this one is whole."""
+        self._folder.mkdir(exist_ok=True)
+        self._remove_parts(0)
+
+    def open(self, kept: StoredRow | None) -> None:
+        from pyarrow import parquet
+
+        if not self._folder.exists():  # the run had ended, and its file becomes the first part
+            with replacing(self._folder) as folder:
+                folder.mkdir()
+                shutil.copyfile(self._output, folder / self._part(0).name)
+        left = kept.end if kept else 0
+        while left > 0:
+            left -= parquet.read_metadata(self._part(self._part_count)).num_rows
+            self._part_count += 1
+        self._remove_parts(self._part_count)
+        if left < 0:
+            last = parquet.ParquetFile(self._part(self._part_count - 1)).read()
+            self._save(last.slice(0, len(last) + left), self._part_count - 1)
+
+    def write(self, results: Sequence[Faces]) -> None:
+        self._waiting.append(arrow_table(results))
+        overdue = time.monotonic() - self._saved_at > PART_SECONDS
+        if overdue or sum(map(len, self._waiting)) >= PART_ROWS:
+            self._save_waiting()
+
+    def close(self, complete: bool) -> None:
+        from pyarrow import parquet
+
+        self._save_waiting()
+        if not complete:
+            return
+        with replacing(self._output) as partial:
+            if self._part_count == 1:
+                shutil.copyfile(self._part(0), partial)
+            else:
+                with parquet.ParquetWriter(partial, self._schema, **_ENCODING) as out:
+                    for part in map(parquet.ParquetFile, self._parts()):
+                        for group in range(part.num_row_groups):
+                            out.write_table(part.read_row_group(group, use_threads=False))
+        self._remove_parts(0)
+        if not any(self._folder.iterdir()):
+            self._folder.rmdir()
+
+    def _save_waiting(self) -> None:
+        from pyarrow import concat_tables
+
+        # Taken first: after a failure, these rows must not be saved twice, or after a gap.
+        tables, self._waiting, self._saved_at = self._waiting, [], time.monotonic()
+        if tables:
+            self._save(concat_tables(tables), self._part_count)
+            self._part_count += 1
+
+    def _save(self, table: Any, number: int) -> None:
+        from pyarrow import parquet
+
+        with replacing(self._part(number)) as partial:
+            parquet.write_table(table, partial, **_ENCODING)
+
+    def _part(self, number: int) -> Path:
+        return self._folder / f"part-{number:06}.parquet"
+
+    def _parts(self) -> Iterator[Path]:
+        return takewhile(Path.exists, map(self._part, count()))
+
+    def _remove_parts(self, first: int) -> None:
+        for part in sorted(self._folder.glob("part-*.parquet"), reverse=True):
+            if part >= self._part(first):
+                part.unlink()
+        remove_partials(self._folder / "*")
+
+
+# A dictionary of measured numbers is slow to build, and never pays.
+_ENCODING = {"use_dictionary": list(TEXT_COLUMNS)}

@@ -1,0 +1,42 @@
+"""A multi-task CNN in half precision, which a GPU runs faster, and whether its results hold."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnxruntime.transformers.float16 import convert_float_to_float16
+
+from facekit import _core, models
+from facekit.io.images import read_rgb
+
+PROBES = 16
+PROBABILITY_TOLERANCE = 0.005
+TOLERANCES = {"age": 0.25, "landmarks": 0.002, "expression": 0.02}  # in each head's units
+
+
+def halved(file: Path) -> bytes | None:
+    """None for a detector, and for the compact network, whose time goes into copying."""
+    model = onnx.load(file)
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    if metadata.get("kind") != "attributes" or any(
+        node.op_type in ("QuantizeLinear", "Cast") for node in model.graph.node
+    ):
+        return None
+    return bytes(convert_float_to_float16(model, keep_io_types=True).SerializeToString())
+
+
+def holds(session: Any, reference: Any) -> bool:
+    """On a face seen ever further off centre, so that its answers are unsure, which is hardest."""
+    (given,), photo = reference.get_inputs(), read_rgb(models.SAMPLE_PHOTO)
+    side = given.shape[-1]
+    regions = ([80 + 6 * n, 50 + 7 * n * (n % 2), 135, 135] for n in range(PROBES))
+    crops = np.stack([_core.resample(photo, region, side, side)[..., :3] for region in regions])
+    faces = {given.name: crops.transpose(0, 3, 1, 2).astype(np.float32, order="C")}
+    answers = zip(
+        reference.get_outputs(), session.run(None, faces), reference.run(None, faces), strict=True
+    )
+    return all(
+        abs(half - whole).max() <= TOLERANCES.get(head.name, PROBABILITY_TOLERANCE)
+        for head, half, whole in answers
+    )
