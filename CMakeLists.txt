@@ -134,6 +134,7 @@ if(FACEKIT_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
     csrc/python/age.cpp
+    csrc/python/arrow.cpp
     csrc/python/cascade.cpp
     csrc/python/expression.cpp
     csrc/python/head.cpp

@@ -227,5 +227,8 @@ def forward_backward(
     """For chains end to end: the sum of their log partitions, the posteriors, the pair counts."""
 
 def viterbi(emissions: NDArray[np.float64], transitions: NDArray[np.float64], /) -> list[int]: ...
-def csv_cells(numbers: NDArray[np.float32], /) -> list[str]:
-    """Each row as text, with a comma before every cell."""
+def number_cells(numbers: NDArray[np.float32], starts: Sequence[str], nothing: str, /) -> list[str]:
+    """Each row as text: every cell behind its column's start, and `nothing` for NaN."""
+
+def borrowed_bytes(arrow_array: object, /) -> NDArray[np.uint8]:
+    """The values in the capsule of an Arrow array of bytes, or of fixed lists of them."""

@@ -135,7 +135,7 @@ class Faces:
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the table's columns that describe a face."""
-        return self.layout.brief_columns + self.layout.bulk_columns
+        return self.layout.columns
 
     def to_arrow(self) -> "pyarrow.Table":
         """The rows that `facekit analyze` writes: one a face, or one empty row for no face."""

@@ -43,19 +43,13 @@ class Layout:
         return {name: at for at, name in enumerate(names)}
 
     @cached_property
-    def brief_columns(self) -> tuple[str, ...]:
+    def columns(self) -> tuple[str, ...]:
         derived = ("age_group", "age_decade") if "age" in self.attributes else ()
-        return DETECTION_COLUMNS + self.attributes + derived + self.own_attributes
-
-    @cached_property
-    def bulk_columns(self) -> tuple[str, ...]:
-        """The many plain numbers that end a row."""
-        states = (f"{unit}_state" for unit in self.graded_units)
-        return (*POINT_COLUMNS * self.landmarks, *POSE_COLUMNS * self.pose, *self.units, *states)
-
-    @cached_property
-    def bulk_places(self) -> list[int]:
-        return [self.index[name] for name in self.bulk_columns]
+        return (
+            *(*DETECTION_COLUMNS, *self.attributes, *derived, *self.own_attributes),
+            *(*POINT_COLUMNS * self.landmarks, *POSE_COLUMNS * self.pose, *self.units),
+            *(f"{unit}_state" for unit in self.graded_units),
+        )
 
     def __reduce__(self) -> tuple[type["Layout"], tuple[object, ...]]:
         return Layout, tuple(getattr(self, field.name) for field in fields(self))  # not the caches

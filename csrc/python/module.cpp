@@ -77,5 +77,6 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_cascade(module);
   facekit::bind_rowley(module);
   facekit::bind_template(module);
+  facekit::bind_arrow(module);
   facekit::bind_text(module);
 }

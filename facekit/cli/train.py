@@ -73,6 +73,9 @@ def detector(
         Option(metavar="SET", help="A set for the teacher to label; may be repeated."),
     ] = None,
     teacher: options.Detector = "dense",
+    start: Annotated[
+        str | None, Option(metavar="dense|FILE", help="A detector to go on from. Unset, none.")
+    ] = None,
     steps: StepsOption = 76_000,
     seed: SeedOption = 0,
 ) -> None:
@@ -81,12 +84,14 @@ def detector(
     A photo that a SET lists without a box must show no face.
     """
     require_extra("train", "torch")
+    from facekit import models
     from facekit.train.detector.trainer import train_detector
     from facekit.train.run import Run
 
     with errors_exit_with(WRONG_CALL):
         _require_container(output)
-        train_detector(sets, unlabelled or [], teacher, Run(output, steps, seed))
+        first = models.DETECTORS.get(start, Path(start)) if start else None
+        train_detector(sets, unlabelled or [], teacher, first, Run(output, steps, seed))
     say(f"wrote {output}; use it with --detector")
 
 

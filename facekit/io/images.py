@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile
 
+from facekit import _core
 from facekit.errors import ImageError
 from facekit.io.arrays import Pixels, checked_array
 
@@ -42,11 +43,14 @@ def read_image(image: ImageInput) -> Pixels:
     An array keeps its channel order, and anything else comes out grey or RGB. A file that
     cannot be opened raises OSError, and one that is no whole picture ImageError.
     """
-    return read_reduced(image, lambda width, height: 1)[0]
+    pixels = read_reduced(image, lambda width, height: 1)[0]
+    return pixels if isinstance(image, np.ndarray) else checked_array(pixels[..., :3])
 
 
 def read_reduced(image: ImageInput, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
-    """As `read_image`, and how many times smaller it is: a JPEG decodes faster that way."""
+    """As `read_image`, but with any spare fourth byte; and how many times smaller it is, since a
+    JPEG decodes faster that way.
+    """
     if isinstance(image, np.ndarray):
         return checked_array(image), 1
     if isinstance(image, str | os.PathLike):
@@ -156,4 +160,12 @@ def _viewed_pixels(picture: Image.Image) -> NDArray[Any]:
     if picture.has_transparency_data:
         white = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(white, picture.convert("RGBA"))
-    return np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGB"))
+    picture = picture if picture.mode in ("L", "RGB") else picture.convert("RGB")
+    try:
+        # One that is read-only borrows its memory, which Pillow cannot hand on.
+        capsule = None if picture.readonly else picture.__arrow_c_array__()[1]
+    except ValueError:  # a large one lies in several blocks
+        capsule = None
+    if capsule is None:
+        return np.asarray(picture)
+    return _core.borrowed_bytes(capsule).reshape(picture.height, picture.width, -1)

@@ -41,7 +41,10 @@ class OpenFaceWriter(CsvWriter):
                 continue
             ids = range(len(faces)) if faces.frame is None else faces.track
             for face, score, cells in zip(
-                ids, faces.score, _core.csv_cells(_numbers(faces)), strict=True
+                ids,
+                faces.score,
+                _core.number_cells(_numbers(faces), [","] * len(self._numbers), ""),
+                strict=True,
             ):
                 lines.append(f"{frame},{face},{time},{score:.2f},1{cells}{end}\r\n")
         self.append("".join(lines))

@@ -1,13 +1,13 @@
 """The result table: its columns, and Faces as its rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.faces import Faces, Floats
+from facekit.faces import Faces
 
 if TYPE_CHECKING:
     import pyarrow
@@ -15,42 +15,50 @@ if TYPE_CHECKING:
 TABLE_FORMAT = {"facekit.kind": "faces", "facekit.format_version": "1"}
 VIDEO_COLUMNS = {"frame": "int64", "time": "float64", "track": "int64"}
 TEXT_COLUMNS = ("source", "age_group", "age_decade", "error")
-DECIMALS = 6  # in text; float32 holds little more
 
 
 def column_names(faces: Faces) -> list[str]:
     return ["source", *VIDEO_COLUMNS, *faces.columns, "error"]
 
 
-def text_rows(results: Sequence[Faces]) -> tuple[Iterator[tuple[Any, ...]], Floats]:
-    """Plain Python values for all but the bulk columns, with None for an empty cell; and those."""
-    columns, bulk = _columns(results)
-    return zip(*(plain(*column) for column in columns.values()), strict=True), bulk
-
-
-def plain(values: NDArray[Any], empty: NDArray[np.bool_]) -> list[Any]:
-    if values.dtype.kind == "f":
-        values = values.astype(np.float64).round(DECIMALS)
-    return list(np.where(empty, np.array(None), values).tolist())
+def joined(results: Sequence[Faces]) -> tuple[Faces, NDArray[np.int64]]:
+    """A face for each row, all NaN where an input or frame has none; and each result's rows."""
+    layout, counts = results[0].layout, np.array([len(faces) for faces in results])
+    rows = np.maximum(counts, 1)
+    values = np.full((rows.sum(), len(layout.index)), np.nan, np.float32)
+    values[np.repeat(counts > 0, rows)] = np.concatenate([faces.values for faces in results])
+    return Faces(values, layout), rows
 
 
 def arrow_table(results: Sequence[Faces]) -> "pyarrow.Table":
     import pyarrow  # slow to import, and CSV does without it
 
-    columns, bulk = _columns(results)
-    numbers = np.ascontiguousarray(bulk.T)
-    columns |= zip(
-        results[0].layout.bulk_columns, zip(numbers, np.isnan(numbers), strict=True), strict=True
+    faces, rows = joined(results)
+    numbers = np.ascontiguousarray(faces.values.T)
+    # Built from buffers, since `pyarrow.array` takes longer to start than a photo to analyse.
+    known = np.packbits(~np.isnan(numbers), axis=1, bitorder="little")
+    owners = np.arange(len(results), dtype=np.int64).repeat(rows)
+
+    def column(name: str) -> "pyarrow.Array":
+        kind = pyarrow.type_for_alias(_type_of(name))
+        if name in ("source", "error", "frame", "time"):
+            cells = [getattr(each, name) for each in results]
+            if name in TEXT_COLUMNS:
+                cells = [as_unicode(cell) if cell else None for cell in cells]
+            return pyarrow.array(cells, kind).take(owners)
+        at = faces.layout.index.get(name)
+        if at is None:
+            return pyarrow.array(faces[name], kind, mask=np.isnan(faces.age))
+        if name == "track":
+            return pyarrow.array(
+                np.nan_to_num(numbers[at]).astype(np.int64), mask=~(numbers[at] >= 0)
+            )
+        buffers = [pyarrow.py_buffer(known[at]), pyarrow.py_buffer(numbers[at])]
+        return pyarrow.Array.from_buffers(kind, len(faces), buffers)
+
+    return pyarrow.table(
+        {name: column(name) for name in column_names(faces)}, metadata=TABLE_FORMAT
     )
-    arrays = {
-        name: pyarrow.array(
-            columns[name][0],
-            pyarrow.type_for_alias(_type_of(name)),
-            mask=columns[name][1],
-        )
-        for name in column_names(results[0])
-    }
-    return pyarrow.table(arrays, metadata=TABLE_FORMAT)
 
 
 def read_table(file: Path, wanted: Callable[[str], bool] = bool) -> "pyarrow.Table":
@@ -86,41 +94,6 @@ def read_table(file: Path, wanted: Callable[[str], bool] = bool) -> "pyarrow.Tab
 
 def _type_of(column: str) -> str:
     return "string" if column in TEXT_COLUMNS else VIDEO_COLUMNS.get(column, "float32")
-
-
-def _columns(
-    results: Sequence[Faces],
-) -> tuple[dict[str, tuple[NDArray[Any], NDArray[np.bool_]]], Floats]:
-    """Each column's values and where it is empty; and the bulk columns, with NaN for empty.
-
-    An input or frame without a face still has a row.
-    """
-    layout, counts = results[0].layout, np.array([len(faces) for faces in results])
-    rows = np.maximum(counts, 1)
-    faceless = np.repeat(counts == 0, rows)
-    values = np.zeros((len(faceless), len(layout.index)), np.float32)
-    values[~faceless] = np.concatenate([faces.values for faces in results])
-    joined = Faces(values, layout)
-
-    def text(name: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        texts = np.array([as_unicode(getattr(faces, name) or "") for faces in results], object)
-        return texts.repeat(rows), (texts == "").repeat(rows)
-
-    def number(name: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        numbers = np.array([getattr(faces, name) for faces in results], float).repeat(rows)
-        return np.nan_to_num(numbers).astype(VIDEO_COLUMNS[name]), np.isnan(numbers)
-
-    columns = {
-        "source": text("source"),
-        "frame": number("frame"),
-        "time": number("time"),
-        "track": (joined.track, faceless | (joined.track < 0)),
-        **{name: (joined[name], faceless) for name in layout.brief_columns},
-        "error": text("error"),
-    }
-    bulk = values[:, layout.bulk_places]
-    bulk[faceless] = np.nan
-    return columns, bulk
 
 
 def as_unicode(text: str) -> str:

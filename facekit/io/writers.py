@@ -6,7 +6,8 @@ import os
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from facekit import _core
 from facekit.faces import Faces
-from facekit.io.table import as_unicode, column_names, plain, text_rows
+from facekit.io.table import as_unicode, column_names, joined
 from facekit.layout import POSE_COLUMNS
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -69,12 +70,13 @@ def no_formula(path: str) -> str:
     return f"./{path}" if path.lstrip(" ").startswith(FORMULA_STARTS) else path
 
 
+def csv_text(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
+
+
 def csv_cells(cells: Sequence[object]) -> str:
     """Joined and quoted, without a line's end."""
-    texts = ("" if cell is None else str(cell) for cell in cells)
-    return ",".join(
-        '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text for text in texts
-    )
+    return ",".join("" if cell is None else csv_text(str(cell)) for cell in cells)
 
 
 class LineWriter(FileWriter):
@@ -95,6 +97,44 @@ class LineWriter(FileWriter):
         self._file = self._output.open("a", encoding="utf-8", newline="")
         if not kept:
             self.append(self.header())
+
+    def lines_of(
+        self,
+        results: Sequence[Faces],
+        start: Callable[[str], str],
+        text: Callable[[str], str],
+        nothing: str,
+    ) -> Iterator[str]:
+        """`start` gives what stands before a column's cell, and `text` a cell of text."""
+        faces, rows = joined(results)
+        is_number = faces.layout.index.__contains__
+        parts: list[Iterable[str]] = []
+        for are_numbers, group in groupby(faces.columns, is_number):
+            names = list(group)
+            if are_numbers:
+                numbers = faces.values[:, [faces.layout.index[name] for name in names]]
+                parts.append(_core.number_cells(numbers, list(map(start, names)), nothing))
+                continue
+            for name in names:
+                labels = np.where(np.isnan(faces.age), "", faces[name]).tolist()
+                cells = {
+                    word: start(name) + (text(word) if word else nothing) for word in set(labels)
+                }
+                parts.append(map(cells.__getitem__, labels))
+        tracks = faces.values[:, faces.layout.index["track"]].tolist()
+        described = zip(tracks, map("".join, zip(*parts, strict=True)), strict=True)
+        source, frame, time, track, error = map(
+            start, ("source", "frame", "time", "track", "error")
+        )
+        for result, count in zip(results, rows.tolist(), strict=True):
+            first = (
+                f"{source}{text(self.written(result.source)) if result.source else nothing}"
+                f"{frame}{nothing if result.frame is None else result.frame}"
+                f"{time}{nothing if result.time is None else round(float(result.time), 6)}{track}"
+            )
+            last = error + (text(as_unicode(result.error)) if result.error else nothing)
+            for number, cells_of_face in islice(described, count):
+                yield f"{first}{int(number) if number >= 0 else nothing}{cells_of_face}{last}"
 
     def append(self, lines: str) -> None:
         self._file.write(lines)
@@ -129,12 +169,8 @@ class CsvWriter(LineWriter):
         return ",".join(self.names) + "\r\n"
 
     def write(self, results: Sequence[Faces]) -> None:
-        rows, bulk = text_rows(results)
-        lines = (
-            f"{csv_cells([no_formula(source or ''), *cells])}{numbers},{csv_cells([error])}\r\n"
-            for (source, *cells, error), numbers in zip(rows, _core.csv_cells(bulk), strict=True)
-        )
-        self.append("".join(lines))
+        lines = self.lines_of(results, lambda name: "," * (name != "source"), csv_text, "")
+        self.append("\r\n".join([*lines, ""]))
 
     def stored_rows(self) -> Iterator[StoredRow]:
         lines, at = self.whole_lines(), self.names.index("source")
@@ -151,13 +187,15 @@ class CsvWriter(LineWriter):
 
 
 class JsonLinesWriter(LineWriter):
+    def __init__(self, output: Path, blank: Faces) -> None:
+        super().__init__(output, blank)
+        self._starts = {name: f", {json.dumps(name)}: " for name in self.names}
+        self._starts["source"] = '{"source": '
+
     def write(self, results: Sequence[Faces]) -> None:
-        rows, bulk = text_rows(results)
-        records = (
-            dict(zip(self.names, (*cells, *numbers, error), strict=True))
-            for (*cells, error), numbers in zip(rows, plain(bulk, np.isnan(bulk)), strict=True)
+        self.append(
+            "}\n".join([*self.lines_of(results, self._starts.__getitem__, json.dumps, "null"), ""])
         )
-        self.append("".join(json.dumps(record) + "\n" for record in records))
 
     def stored_rows(self) -> Iterator[StoredRow]:
         try:

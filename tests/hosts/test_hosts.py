@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facekit import Analyzer, models
+from facekit import Analyzer
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.skipif(
@@ -79,7 +79,7 @@ def expected_of(prefix, results):
 
 
 def test_the_native_tests_pass(build, tmp_path):
-    (tmp_path / "p.rgb").write_bytes(Image.open(models.SAMPLE_PHOTO).resize((150, 150)).tobytes())
+    run(sys.executable, ROOT / "tests/native/portrait.py", tmp_path / "p.rgb")
     done = run(
         build / "tests/native/native_tests", env=os.environ | {"PORTRAIT": tmp_path / "p.rgb"}
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facekit import Analyzer, _core
+from facekit import Analyzer, _core, models
 
 torch = pytest.importorskip("torch", reason="needs the `train` extra")
 
@@ -10,6 +10,7 @@ from facekit.train import loop  # noqa: E402
 from facekit.train.detector import trainer as detector_trainer  # noqa: E402
 from facekit.train.detector.network import DenseNetwork  # noqa: E402
 from facekit.train.detector.quantise import quantise  # noqa: E402
+from facekit.train.detector.restore import restored  # noqa: E402
 from facekit.train.layers import pixels_to_input  # noqa: E402
 
 
@@ -35,6 +36,14 @@ def test_the_quantised_detector_follows_the_float_one(tmp_path, astronaut, settl
     expected = network(inputs)[0].permute(1, 2, 0).detach().numpy()
     error = _core.dense_cells(tmp_path / "d.safetensors", astronaut)[..., :5] - expected
     assert (np.sqrt((error**2).mean((0, 1))) < 0.2 * expected.std((0, 1))).all()
+
+
+def test_a_restored_detector_follows_the_quantised_one(astronaut):
+    inputs, file = pixels_to_input(torch.tensor(astronaut)[None]), models.DETECTORS["dense"]
+    network, expected = restored(file, inputs), _core.dense_cells(file, astronaut)[..., :5]
+    for mode in network.eval, network.train:
+        error = mode()(inputs)[0].permute(1, 2, 0).detach().numpy() - expected
+        assert (error.std((0, 1)) < 0.2 * expected.std((0, 1))).all()
 
 
 def test_a_continued_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):

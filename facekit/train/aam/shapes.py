@@ -14,6 +14,7 @@ from facekit.batch.schedule import ordered_map
 from facekit.io.arrays import Pixels
 from facekit.io.folders import PictureFiles
 from facekit.io.labels import LabelledPhoto, read_labels
+from facekit.io.text import read_text
 from facekit.layout import point_columns
 from facekit.train.face_boxes import labelled_boxes
 from facekit.train.points import (
@@ -106,10 +107,10 @@ def _pts_photos(folder: Path) -> Iterator[LabelledPhoto]:
 
 def read_pts(file: Path) -> Points:
     """iBUG's format, whose first pixel is (1, 1)."""
-    text = file.read_text("utf-8-sig", errors="replace")
+    text = read_text(file)
     try:
         if not (parts := re.search(r"n_points\s*:\s*(\d+)\s*\{(.*)\}", text, re.DOTALL)):
-            raise ValueError("expected UTF-8 text with `n_points: N`, then the points in braces")
+            raise ValueError("expected `n_points: N`, then the points in braces")
         numbers = np.array(parts[2].split(), float)
         if len(numbers) != 2 * int(parts[1]) or not np.isfinite(numbers).all():
             raise ValueError(f"expected {parts[1]} pairs of numbers, got {len(numbers)} numbers")

@@ -13,6 +13,7 @@ from facekit.train.detector.mosaic import Mosaic, MosaicSampler
 from facekit.train.detector.network import DenseNetwork
 from facekit.train.detector.photos import labelled_photos, model_labelled_photos
 from facekit.train.detector.quantise import quantise
+from facekit.train.detector.restore import restored
 from facekit.train.detector.targets import detection_loss
 from facekit.train.layers import pixels_to_input
 from facekit.train.loop import best_device, fit, muon
@@ -25,7 +26,11 @@ TEACHER_LEAST_SCORE = 0.3
 
 
 def train_detector(
-    labelled: list[Path], unlabelled: list[Path], teacher_detector: str, run: Run
+    labelled: list[Path],
+    unlabelled: list[Path],
+    teacher_detector: str,
+    start: Path | None,
+    run: Run,
 ) -> None:
     """In a labelled set, a photo without a box has no face. The teacher labels the others."""
     sets = [(folder, labelled_photos(folder)) for folder in labelled]
@@ -39,9 +44,9 @@ def train_detector(
         photos += found
     sampler = MosaicSampler(photos)
     torch.manual_seed(run.seed)
-    network, device = DenseNetwork(), best_device()
     rng = np.random.default_rng(run.seed)
     samples = _input([sampler.draw(rng) for _ in range(CALIBRATION_MOSAICS)])
+    network, device = restored(start, samples) if start else DenseNetwork(), best_device()
     face_free, calls = [photo for photo in photos if not len(photo.boxes)], itertools.count()
 
     def batch_loss(rng: np.random.Generator, _step: int) -> Tensor:
@@ -57,7 +62,7 @@ def train_detector(
         targets = torch.from_numpy(np.stack([mosaic.targets for mosaic in mosaics]))
         return detection_loss(cells, targets.to(device))
 
-    fit(network, batch_loss, run, muon(rate=3e-3, weight_decay=0.05))
+    fit(network, batch_loss, run, muon(rate=1.5e-3 if start else 3e-3, weight_decay=0.05))
     quantise(network, samples, run.output)
 
 

@@ -14,6 +14,7 @@ from facekit.io.arrays import Pixels
 from facekit.io.folders import PictureFiles
 from facekit.io.images import read_image
 from facekit.io.labels import LabelledPhoto, read_labels
+from facekit.io.text import read_text
 from facekit.train.windows.face_points import face_placements
 
 
@@ -98,11 +99,7 @@ def _background(photo: LabelledPhoto) -> MarkedPhoto:
 
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError(f"{file}: not UTF-8 text; save it as UTF-8") from None
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+    for number, line in enumerate(map(str.strip, read_text(file).split("\n")), 1):
         if line and not line.startswith("#"):
             yield number, line
 
