@@ -1,6 +1,6 @@
 """The bundled models on each dev split, with default settings and every task."""
 
-from benchmarks.bench import Bench, Rows
+from benchmarks.bench import Bench, Rows, optional
 
 SETS = (
     *("wider", "negatives", "celeba", "fairface", "utkface", "fgnet"),
@@ -9,10 +9,9 @@ SETS = (
 
 
 def accuracy(bench: Bench) -> Rows:
-    """Sets that are missing are passed over."""
-    return [
-        {"set": name, "figure": figure, "value": value}
-        for name in SETS
-        if (bench.data / name).exists()
-        for figure, value in bench.score(name, tasks="all").items()
-    ]
+    rows: Rows = []
+    for name in SETS:
+        with optional(f"accuracy on {name}"):
+            figures = bench.judge(name, tasks="all").figures
+            rows += ({"set": name, "figure": f, "value": round(v, 4)} for f, v in figures.items())
+    return rows

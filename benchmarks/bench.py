@@ -1,33 +1,64 @@
-"""What every benchmark needs: the sets, the peers' models and the scorer."""
+"""What every benchmark needs: inputs, peers, and a way to score and to time."""
 
-import json
-import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import cv2
 
 from benchmarks.peers import Array, read_bgr
-from facekit import Analyzer
+from facekit import Analyzer, models
 from facekit.batch.inputs import analyze_files
 from facekit.batch.job import Tally, write_all
 from facekit.batch.output import Output
+from facekit.evaluate.evaluation import LabelledSet
+from facekit.evaluate.findings import Findings
+from facekit.io.folders import PictureFiles
 from facekit.io.labels import read_labels
+from facekit.io.table import read_table
 
 Rows = list[dict[str, Any]]
+COMMAND = (sys.executable, "-m", "facekit")
+MOST_PHOTOS = 400
+
+
+class MissingError(Exception):
+    """A peer, a model or a set that a benchmark needs."""
+
+
+@contextmanager
+def optional(what: str) -> Iterator[None]:
+    try:
+        yield
+    except MissingError as missing:
+        print(f"{what}: skipped, needs {missing}")
+
+
+def existing(path: Path | None, otherwise: str = "") -> Path:
+    if not (path and path.exists()):
+        raise MissingError(str(path or otherwise))
+    return path
+
+
+def require_package(module: str, package: str = "") -> None:
+    if not find_spec(module):
+        raise MissingError(f"the package {package or module}")
 
 
 @dataclass(frozen=True)
 class Bench:
-    data: Path
+    data: Path | None
+    own_photos: Path | None
     peers: Path
     dlib_model: Path
     mediapipe: Path | None
     videos: Path
-    scorer: Path
+    host: Path | None
+    resnet: Path | None
     scratch: Path
     plots: Path
     rounds: int
@@ -39,22 +70,38 @@ class Bench:
 
     @property
     def landmarker(self) -> Path:
-        return self.peers / "face_landmarker_v2_with_blendshapes.task"
+        return existing(self.peers / "face_landmarker_v2_with_blendshapes.task")
 
     def yunet(self, variant: str) -> Path:
-        return self.peers / f"yunet_{variant}_dynamic.onnx"
+        return existing(self.peers / f"yunet_{variant}_dynamic.onnx")
+
+    def folder(self, name: str) -> Path:
+        return existing(self.data and self.data / name, f"the set {name}, in DATA")
 
     def files(self, name: str, split: str = "dev") -> list[Path]:
-        return [photo.path for photo in read_labels(self.data / name, split)]
+        return [photo.path for photo in read_labels(self.folder(name), split)]
+
+    def photos(self, count: int = MOST_PHOTOS) -> list[Path]:
+        """Spread over the user's own, or else over `wider` dev; failing both, the sample photo."""
+        if self.own_photos:
+            files = list(map(Path, PictureFiles([str(self.own_photos)])))
+        else:
+            files = self.files("wider") if self.data else [models.SAMPLE_PHOTO] * 48
+        if not files:
+            raise MissingError(f"a photo in {self.own_photos}")
+        return files[:: max(len(files) // count, 1)][:count]
 
     def grey_photos(self, width: int, height: int, count: int) -> list[Array]:
-        """Spread over `wider` dev, and stretched to one size."""
-        files = self.files("wider")
-        greys = (
-            cv2.cvtColor(read_bgr(f), cv2.COLOR_BGR2GRAY)
-            for f in files[:: len(files) // count][:count]
-        )
+        """Stretched to one size."""
+        greys = (cv2.cvtColor(read_bgr(f), cv2.COLOR_BGR2GRAY) for f in self.photos(count))
         return [cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA) for grey in greys]
+
+    def linked(self, name: str, files: Iterable[Path]) -> Path:
+        """A folder of links to the files, for the command."""
+        (folder := self.scratch / name).mkdir()
+        for index, file in enumerate(files):
+            (folder / f"{index:06}{file.suffix}").symlink_to(file.resolve())
+        return folder
 
     def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> Tally:
         with Output(self.table, {}, overwrite=True).opened(analyzer.no_faces(), []) as writer:
@@ -63,10 +110,17 @@ class Bench:
             raise RuntimeError(f"{failure.source}: {failure.error}")
         return tally
 
-    def score_table(self, name: str, split: str = "dev") -> dict[str, float]:
-        call = [sys.executable, self.scorer, self.data / name, self.table, "--split", split]
-        return dict(json.loads(subprocess.check_output(list(map(str, call)))))
+    def judge_table(self, name: str, split: str = "dev") -> Findings:
+        labelled = LabelledSet(self.folder(name), split)
+        return labelled.evaluate(read_table(self.table)).overall.findings
 
-    def score(self, name: str, split: str = "dev", **settings: Any) -> dict[str, float]:
+    def judge(self, name: str, split: str = "dev", **settings: Any) -> Findings:
         self.write_table(Analyzer(device="cpu", **settings), self.files(name, split))
-        return self.score_table(name, split)
+        return self.judge_table(name, split)
+
+    def save_plot(self, figure: Any, name: str) -> None:
+        self.plots.mkdir(parents=True, exist_ok=True)
+        figure.savefig(self.plots / name, dpi=90)
+
+
+Benchmark = Callable[[Bench], Rows]

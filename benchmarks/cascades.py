@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from benchmarks.bench import Bench, Rows
+import cv2
+
+from benchmarks.bench import Bench, MissingError, Rows
 from benchmarks.peers import Array, opencv_cascade
 from benchmarks.timing import at_each_simd_level, each, race
 from facekit import Analyzer, CascadeClassifier, data
@@ -14,6 +16,7 @@ CLASSIC = ("cascade", "rowley", "rowley-and", "rowley-vote", "rowley-fast", "cor
 
 
 def cascades(bench: Bench) -> Rows:
+    _require_opencv_4()
     files = {name: f"{data.haarcascades}haarcascade_{name}.xml" for name in HAAR_FILES}
     files["LBP frontalface"] = f"{data.lbpcascades}lbpcascade_frontalface.xml"
     rows: Rows = []
@@ -39,6 +42,7 @@ def cascades(bench: Bench) -> Rows:
 
 def classic_speed(bench: Bench) -> Rows:
     """The window detectors at 640 x 480 and their defaults, against OpenCV's alt2."""
+    _require_opencv_4()
     alt2 = opencv_cascade(f"{data.haarcascades}haarcascade_frontalface_alt2.xml")
     analyzer = partial(Analyzer, tasks="detect", device="cpu")
     contenders = {"OpenCV alt2": each(alt2), **{n: each(analyzer(detector=n)) for n in CLASSIC}}
@@ -47,6 +51,15 @@ def classic_speed(bench: Bench) -> Rows:
         {"detector": name, "ms": ms, "x OpenCV": round(times["OpenCV alt2"].median / ms.median, 1)}
         for name, ms in times.items()
     ]
+
+
+def _require_opencv_4() -> None:
+    if not hasattr(cv2, "CascadeClassifier"):
+        raise MissingError("OpenCV 4")
+    try:
+        _ = data.haarcascades, data.lbpcascades
+    except FileNotFoundError:
+        raise MissingError("OpenCV's cascade files") from None
 
 
 def _boxes(detect: Callable[[Array], Array | Sequence[Array]], photo: Array) -> list[list[int]]:

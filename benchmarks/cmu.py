@@ -3,15 +3,11 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import pandas as pd
 import safetensors.numpy
 from matplotlib.figure import Figure
 
 from benchmarks.bench import Bench, Rows
-from benchmarks.peers import Array
 from facekit import data, models
 from facekit.detectors import NAMED
 
@@ -32,10 +28,10 @@ def cmu(bench: Bench) -> Rows:
     axes.set(xlabel="false alarms in 130 pictures", ylabel="recall", title="CMU+MIT")
     rows: Rows = []
     for index, (name, detector) in enumerate(_detectors(bench)):
-        default = bench.score("cmu", "test", detector=detector, **SEARCH)
-        tail = bench.score("cmu", "test", detector=detector, min_score=0.05, **SEARCH)
-        colour, line = f"C{index % 10}", "--" if index > 9 else "-"
-        axes.step(*_curve(bench), line, where="post", label=name, color=colour)
+        default = bench.judge("cmu", "test", detector=detector, **SEARCH).figures
+        findings = bench.judge("cmu", "test", detector=detector, min_score=0.05, **SEARCH)
+        colour, line, tail = f"C{index % 10}", "--" if index > 9 else "-", findings.figures
+        axes.step(*findings.plots["Recall"].lines[""], line, where="post", label=name, color=colour)
         recall, alarms = PUBLISHED.get(name, (None, USUAL_ALARMS))
         if recall:
             axes.plot(alarms, recall, "o", color=colour)
@@ -44,15 +40,14 @@ def cmu(bench: Bench) -> Rows:
                 "detector": name,
                 "false alarms": alarms,
                 "published recall": recall,
-                "our recall": tail[f"recall_at_{alarms}"],
-                "at 10": tail["recall_at_10"],
-                "at its default": f"{default['recall']} with {default['false_alarms']:.0f}",
+                "our recall": round(tail[f"recall_at_{alarms}"], 3),
+                "at 10": round(tail["recall_at_10"], 3),
+                "at its default": f"{default['recall']:.3f} with {default['false_alarms']:.0f}",
             }
         )
     axes.plot([], [], "ko", label="published")
     figure.legend(loc="outside right upper")
-    bench.plots.mkdir(parents=True, exist_ok=True)
-    figure.savefig(bench.plots / "cmu.png", dpi=90)
+    bench.save_plot(figure, "cmu.png")
     return rows
 
 
@@ -66,23 +61,3 @@ def _detectors(bench: Bench) -> Iterator[tuple[str, str | Path]]:
         yield f"correlation, first {count}", file
     with contextlib.suppress(FileNotFoundError):
         yield "OpenCV's alt2 file", f"{data.haarcascades}haarcascade_frontalface_alt2.xml"
-
-
-def _curve(bench: Bench) -> tuple[Array, Array]:
-    """False alarms and recall as the threshold falls, by the scorer's rule."""
-    labels = pd.read_csv(bench.data / "cmu" / "labels.csv").dropna()
-    labels["name"] = [Path(file).name for file in labels.file]
-    found = pd.read_csv(bench.table).dropna(subset="score").sort_values("score", ascending=False)
-    taken: set[int] = set()
-    counts = [0]
-    for face in found.itertuples():
-        taken.update(_held_by(face, labels[labels.name == Path(face.source).name])[:1])
-        counts.append(len(taken))
-    return np.arange(len(counts)) - counts, np.divide(counts, len(labels))
-
-
-def _held_by(face: Any, labels: Any) -> list[int]:
-    """The faces whose eyes and mouth lie in a box that is under five eye distances wide."""
-    x, y = labels[["x0", "x1", "x4"]] - face.x, labels[["y0", "y1", "y4"]] - face.y
-    inside = ((x >= 0) & (x <= face.w)).all(axis=1) & ((y >= 0) & (y <= face.h)).all(axis=1)
-    return list(labels.index[inside & (face.w < 5 * np.hypot(x.x0 - x.x1, y.y0 - y.y1))])

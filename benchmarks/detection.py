@@ -1,55 +1,77 @@
-"""Pixels to boxes on `wider` dev at score 0.05, against YuNet at equal accuracy."""
+"""Pixels to boxes at score 0.05, against YuNet on its fastest runtime at equal accuracy."""
 
 import csv
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from benchmarks.bench import Bench, Rows
-from benchmarks.peers import Array, YuNet, read_bgr
+from benchmarks.bench import Bench, Rows, optional, require_package
+from benchmarks.peers import Array, OnnxRuntime, OpenVino, YuNet, read_bgr
 from benchmarks.timing import at_each_simd_level, each, race
 from facekit import Analyzer
 
 MIN_SCORE = 0.05
-YUNET_SIZES = (("n", 416), ("n", 480), ("n", 544), ("n", 640), ("s", 640))
+YUNET_SIDES = (416, 480, 544, 640)
+OUR_MIN_FACES = (48, 24)  # beside the default, for the plot
 Detect = Callable[[Array], Array]
 
 
 def detection(bench: Bench) -> Rows:
-    files = bench.files("wider")
+    """On `wider` dev it also plots AP against time. On other photos it can only time."""
+    files = bench.photos()
     pictures = [read_bgr(file) for file in files]
-    detectors: dict[str, Detect] = {
-        f"YuNet-{variant} {side}": YuNet(bench.yunet(variant), side, MIN_SCORE)
-        for variant, side in YUNET_SIZES
+    analyzer = partial(Analyzer, tasks="detect", min_score=MIN_SCORE, channels="bgr", device="cpu")
+    levels = at_each_simd_level(partial(_detect, analyzer()))
+    detectors = {("facekit", level): detect for level, detect in levels.items()}
+    detectors |= {
+        ("facekit", f"--min-face {size}"): partial(_detect, analyzer(min_face=size))
+        for size in OUR_MIN_FACES
     }
-    analyzer = Analyzer(tasks="detect", min_score=MIN_SCORE, channels="bgr", device="cpu")
-    levels = at_each_simd_level(partial(_detect, analyzer))
-    detectors |= {f"facekit {level}": detect for level, detect in levels.items()}
+    for runtime, package in (OnnxRuntime, "onnxruntime"), (OpenVino, "openvino"):
+        with optional(f"YuNet on {runtime.name}"):
+            require_package(package)
+            for side in YUNET_SIDES:
+                peer = YuNet(runtime(bench.yunet("n")), side, MIN_SCORE)
+                detectors[f"YuNet-n on {runtime.name}", f"{side} px"] = peer
 
-    scores = {}
-    for name, detect in detectors.items():
-        with bench.table.open("w", newline="") as table:
-            rows = csv.writer(table)
-            rows.writerow(["source", *"xywh", "score"])
+    rows: Rows = []
+    for (name, setting), detect in detectors.items():
+        rows.append({"detector": name, "setting": setting})
+        with bench.table.open("w", newline="") as table:  # which also warms up every size
+            lines = csv.writer(table)
+            lines.writerow(["source", *"xywh", "score"])
             for file, picture in zip(files, pictures, strict=True):
-                rows.writerows([file, *face] for face in detect(picture).tolist())
-        scores[name] = bench.score_table("wider")
-    times = race({name: each(detect) for name, detect in detectors.items()}, pictures, bench.rounds)
+                lines.writerows([file, *face] for face in detect(picture).tolist() or [[None] * 5])
+        if bench.data and not bench.own_photos:
+            figures = bench.judge_table("wider").figures
+            rows[-1] |= {n: round(figures[n], 4) for n in ("ap_easy", "ap_medium", "ap_hard")}
+    times = race({" ".join(key): each(d) for key, d in detectors.items()}, pictures, bench.rounds)
+    for row, timing in zip(rows, times.values(), strict=True):
+        row["ms"] = timing
+    if "ap_medium" in rows[0]:
+        _compare(bench, rows)
+    return rows
 
-    points = [
-        (scores[n]["ap_medium"], times[n].median) for n in detectors if n.startswith("YuNet-n")
-    ]
-    curve = np.transpose(sorted(points))
-    results: Rows = []
-    for name in detectors:
-        # Between the sizes measured; outside them there is no ratio to report.
-        peer_ms = np.interp(scores[name]["ap_medium"], curve[0], curve[1], np.nan, np.nan)
-        ratio = round(float(peer_ms / times[name].median), 2) if np.isfinite(peer_ms) else None
-        results.append(
-            {"detector": name, **scores[name], "ms": times[name], "x YuNet-n at equal AP": ratio}
-        )
-    return results
+
+def _compare(bench: Bench, rows: Rows) -> None:
+    figure = Figure((8, 5), layout="constrained")
+    axes = figure.add_subplot(xlabel="ms a photo", ylabel="WIDER medium AP", xlim=(0, 12))
+    for name in dict.fromkeys(row["detector"] for row in rows):
+        own = [row for row in rows if row["detector"] == name]
+        best_level = [row for row in own if " " not in row["setting"]][-1:]
+        line = best_level + [row for row in own if " " in row["setting"]]
+        aps, times = np.transpose(sorted((row["ap_medium"], row["ms"].median) for row in line))
+        axes.plot(times, aps, "o-", label=name)
+        for row in rows if name != "facekit" else []:
+            # Between the sizes measured; outside them there is no ratio to report.
+            peer_ms = np.interp(row["ap_medium"], aps, times, np.nan, np.nan)
+            if row["detector"] == "facekit" and np.isfinite(peer_ms):
+                row[f"x {name}"] = round(float(peer_ms / row["ms"].median), 2)
+    axes.legend()
+    axes.grid(alpha=0.3)
+    bench.save_plot(figure, "detection.png")
 
 
 def _detect(analyzer: Analyzer, picture: Array) -> Array:

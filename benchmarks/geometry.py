@@ -96,7 +96,7 @@ def descriptors(bench: Bench) -> Rows:
 
 
 def _crops(bench: Bench, face_px: int, side: int) -> Iterator[tuple[Array, Array]]:
-    for photo in read_labels(bench.data / "w300", "dev"):
+    for photo in read_labels(bench.folder("w300"), "dev"):
         points = photo.table(*POINT_COLUMNS)[0].reshape(68, 2)
         scale = face_px / float(np.ptp(points[:, 0]))
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR

@@ -1,6 +1,7 @@
 """What a user can assemble today, written to be as fast as those parts allow, on one thread."""
 
 import csv
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from facekit.io.images import read_rgb
 from facekit.runtime.sessions import cpu_session
 
 Array = NDArray[Any]
@@ -16,12 +18,45 @@ STRIDES = (8, 16, 32)
 OUTPUTS = [f"{kind}_{stride}" for stride in STRIDES for kind in ("cls", "obj", "bbox")]
 
 
-class YuNet:
-    """On ONNX Runtime, with OpenCV's resize and non-maximum suppression."""
+class OnnxRuntime:
+    name = "ONNX Runtime"
 
-    def __init__(self, model: Path, long_side: int, min_score: float) -> None:
+    def __init__(self, model: Path) -> None:
         self._session = cpu_session(model)
-        self._long_side, self._min_score = long_side, min_score
+
+    def __call__(self, tensor: Array) -> list[Array]:
+        return list(self._session.run(OUTPUTS, {"input": tensor}))
+
+
+class OpenVino:
+    """Compiled for each size of input, which is fastest, and in bf16 where the CPU has that."""
+
+    name = "OpenVINO"
+
+    def __init__(self, model: Path) -> None:
+        sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]  # it sends telemetry
+        import openvino
+
+        self._core, self._model = openvino.Core(), model
+        self._requests: dict[tuple[int, ...], Any] = {}
+
+    def __call__(self, tensor: Array) -> list[Array]:
+        if tensor.shape not in self._requests:
+            model = self._core.read_model(self._model)
+            model.reshape(list(tensor.shape))
+            settings = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+            compiled = self._core.compile_model(model, "CPU", settings)
+            self._requests[tensor.shape] = compiled.create_infer_request()
+        request = self._requests[tensor.shape]
+        outputs = request.infer([tensor], share_inputs=True, share_outputs=True)
+        return [outputs[name] for name in OUTPUTS]
+
+
+class YuNet:
+    """With OpenCV's resize and non-maximum suppression."""
+
+    def __init__(self, runtime: OnnxRuntime | OpenVino, long_side: int, min_score: float) -> None:
+        self._runtime, self._long_side, self._min_score = runtime, long_side, min_score
 
     def __call__(self, bgr: Array) -> Array:
         """(faces, 5): x, y, w, h, score."""
@@ -30,7 +65,7 @@ class YuNet:
         height, width = small.shape[:2]
         tensor = np.zeros((1, 3, height + -height % 32, width + -width % 32), np.float32)
         tensor[0, :, :height, :width] = cv2.split(small)
-        outputs = self._session.run(OUTPUTS, {"input": tensor})
+        outputs = self._runtime(tensor)
 
         found = []
         for index, stride in enumerate(STRIDES):
@@ -53,7 +88,7 @@ class Stack:
     def __init__(self, yunet_model: Path, dlib_model: Path) -> None:
         import dlib
 
-        self._detect = YuNet(yunet_model, long_side=640, min_score=0.6)
+        self._detect = YuNet(OnnxRuntime(yunet_model), long_side=640, min_score=0.6)
         self._points = dlib.shape_predictor(str(dlib_model))
         self._rectangle = dlib.rectangle
 
@@ -77,4 +112,5 @@ def opencv_cascade(file: str) -> Callable[[Array], Array]:
 
 
 def read_bgr(file: Path) -> Array:
-    return np.asarray(cv2.imread(str(file)))
+    bgr = cv2.imread(str(file))
+    return read_rgb(file)[..., ::-1].copy() if bgr is None else np.asarray(bgr)  # HEIC, say

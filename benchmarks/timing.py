@@ -1,11 +1,12 @@
 """Contenders timed in turn on the same inputs, so that a machine's drift hits all alike."""
 
+import math
 import statistics
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from facekit import _core
 
@@ -23,11 +24,12 @@ class Timing:
     slowest: float
 
     def __str__(self) -> str:
-        return f"{self.median:.2f} ({self.fastest:.2f} to {self.slowest:.2f})"
+        decimals = max(2 - math.floor(math.log10(self.median)), 0)
+        return "{:.{d}f} ({:.{d}f} to {:.{d}f})".format(*astuple(self), d=decimals)
 
 
-def each(work: Callable[[Item], object]) -> Callable[[Sequence[Item]], object]:
-    def run(items: Sequence[Item]) -> None:
+def each(work: Callable[[Any], object]) -> Callable[[Sequence[Any]], object]:
+    def run(items: Sequence[Any]) -> None:
         for item in items:
             work(item)
 
@@ -45,10 +47,17 @@ def at_each_simd_level(work: Callable[[Item], Result]) -> dict[str, Callable[[It
     return {level: partial(run_at, level) for level in _core.supported_simd_levels()}
 
 
+def ratio(times: dict[str, Timing], slower: str, faster: str) -> float | None:
+    return round(times[slower].median / times[faster].median, 2) if slower in times else None
+
+
 def race(
-    contenders: dict[str, Callable[[Sequence[Item]], object]], items: Sequence[Item], rounds: int
+    contenders: Mapping[str, Callable[[Any], object]],
+    items: Sequence[Any],
+    rounds: int,
+    turns: int = TURNS_A_ROUND,
 ) -> dict[str, Timing]:
-    parts = [items[start::TURNS_A_ROUND] for start in range(min(TURNS_A_ROUND, len(items)))]
+    parts = [items[start::turns] for start in range(min(turns, len(items)))]
     for run in contenders.values():
         run(parts[0][:16])  # warm up
     milliseconds = {name: [0.0] * rounds for name in contenders}

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.bench import Bench, Rows
+from benchmarks.bench import Bench, Rows, existing, optional
 from facekit import Analyzer
 from facekit.io.video import read_frames
 from facekit.io.video_writer import video_writer
@@ -18,8 +18,10 @@ CLIPS = 4  # of `au_clips` dev
 
 
 def video(bench: Bench) -> Rows:
-    samples = sorted(bench.videos.glob("*.mkv"))
-    groups = {"the samples": samples, "au_clips": bench.files("au_clips")[:CLIPS]}
+    existing(bench.mediapipe, "--mediapipe")
+    groups = {"the samples": sorted(existing(bench.videos).glob("*.mkv"))}
+    with optional("video of au_clips"):
+        groups["au_clips"] = bench.files("au_clips")[:CLIPS]
     groups |= {
         f"{name} at 1280 x 720": [_at_720p(file, bench.scratch) for file in files]
         for name, files in groups.items()

@@ -23,18 +23,21 @@ float radial_sum(const std::int32_t* products, const std::int32_t* offsets, std:
                  float gamma, const float* coefficients, int count) {
   constexpr int kVectors = kRadialBlock / kLanes;
   const float rate = gamma * 1.44269504f;
-  F32 sums[kVectors] = {};
+  F32 sums[kVectors] = {}, excess[kVectors] = {};  // Kahan's: one class's terms all come first
   for (int first = 0; first < count; first += kRadialBlock) {
     FACEKIT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const int at = first + v * kLanes;
       const I32 squared = own + load<I32>(offsets + at) - 2 * load<I32>(products + at);
-      sums[v] +=
-          load<F32>(coefficients + at) * halvings(rate * __builtin_convertvector(squared, F32));
+      const F32 nearness = halvings(rate * __builtin_convertvector(squared, F32));
+      const F32 term = load<F32>(coefficients + at) * nearness - excess[v], sum = sums[v] + term;
+      excess[v] = (sum - sums[v]) - term;
+      sums[v] = sum;
     }
   }
   double total = 0;
-  for (int lane = 0; lane < kRadialBlock; ++lane) total += sums[lane / kLanes][lane % kLanes];
+  for (int lane = 0; lane < kRadialBlock; ++lane)
+    total += double{sums[lane / kLanes][lane % kLanes]} - excess[lane / kLanes][lane % kLanes];
   return static_cast<float>(total);
 }
 

@@ -28,10 +28,11 @@ int merge(const Sights& sights, std::span<Vector3, 2 * kMostFaces> points) {
   int count = 0;
   for (const Sight& face : std::span(left).first(sights.counts[0])) {
     int twin = -1;
-    double least = kSameInBothEyes;
+    const Vector3 expected = unit(face.point() - right[0].origin);
+    double best = 1 - kSameInBothEyes * kSameInBothEyes / 2;  // a cosine
     for (int i = 0; i < sights.counts[1]; ++i) {
-      const double apart = length(unit(face.point() - right[i].origin) - right[i].direction);
-      if (!taken[i] && apart < least) least = apart, twin = i;
+      if (const double fit = dot(expected, right[i].direction); !taken[i] && fit > best)
+        best = fit, twin = i;
     }
     if (twin >= 0) taken[twin] = true;
     points[count++] = twin < 0 ? face.point() : stereo_point(face, right[twin]);
@@ -60,10 +61,14 @@ void Attention::see(const Sights& sights) {
   const std::span points(storage, merge(sights, storage));
   if (points.empty()) return;
   const Vector3 expected = point_at(sights.time);
-  const auto off = [&](const Vector3& point) { return gap(point, expected); };
-  const Vector3 nearest = std::ranges::min(points, {}, off);
+  const Vector3 heading = unit(expected - centre_);
+  Vector3 nearest;
+  for (double best = -2; const Vector3& point : points) {
+    if (const double fit = dot(heading, unit(point - centre_)); fit > best)
+      best = fit, nearest = point;
+  }
   const double unseen = std::max(sights.time - seen_at_, 0.0);
-  if (has_face_ && off(nearest) < kSameFace + kSameFacePerSecond * unseen)
+  if (has_face_ && gap(nearest, expected) < kSameFace + kSameFacePerSecond * unseen)
     follow(nearest, sights.time);
   if (has_face_ && sights.time - chosen_at_ < dwell_seconds_) return;
 

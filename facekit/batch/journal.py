@@ -17,19 +17,19 @@ FORMAT = {"kind": "run", "format_version": 1}
 
 class Journal:
     def __init__(self, table: Path, settings: dict[str, Any]) -> None:
-        self._table, self._file = table, table.with_name(f".{table.name}.run")
+        self._table, self.file = table, table.with_name(f".{table.name}.run")
         self._settings = json.loads(json.dumps(settings, default=str))
 
     def check(self) -> bool:
         """Refuses a table from other settings. Returns whether its run had ended."""
         try:
-            saved = json.loads(self._file.read_bytes())
+            saved = json.loads(self.file.read_bytes())
             if {key: saved[key] for key in FORMAT} != FORMAT:
-                raise ValueError(f"{self._file} is from a later facekit")
+                raise ValueError(f"{self.file} is from a later facekit")
             before, ended = dict(saved["settings"]), saved["bytes_at_end"]
         except (FileNotFoundError, json.JSONDecodeError, KeyError, TypeError):
             raise ValueError(
-                f"cannot resume {self._table}: {self._file.name}, which holds its settings, is "
+                f"cannot resume {self._table}: {self.file.name}, which holds its settings, is "
                 "missing or damaged; pass --overwrite in place of --resume to start again"
             ) from None
         for name, value in self._settings.items():
@@ -42,7 +42,7 @@ class Journal:
 
     def save(self, ended: bool = False) -> None:
         size = self._table.stat().st_size if ended else None
-        with replacing(self._file) as partial:
+        with replacing(self.file) as partial:
             partial.write_text(
                 json.dumps(FORMAT | {"settings": self._settings, "bytes_at_end": size})
             )

@@ -64,7 +64,8 @@ class Output:
             kept = self._keep(writer, files) if self.resumes else None
             if not self.resumes:
                 writer.discard()  # first, so that no old row ever stands under the new settings
-            remove_partials(self._file)
+            for path in self._file, parts_folder(self._file), self._journal.file:
+                remove_partials(path)
             self._journal.save()
             writer.open(kept)
             yield writer

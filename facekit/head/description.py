@@ -94,7 +94,7 @@ def read_description(file: Path) -> Description:
             raise ValueError(
                 "it needs the line `format_version = 1` at the top"
                 if version is None
-                else f"`format_version` is {version!r}, but this facekit reads 1"
+                else f"`format_version` is {version!r}, but this facekit reads the number 1"
             )
         return _description(Section(given, defaults), file.parent)
     except ValueError as error:

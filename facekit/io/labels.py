@@ -27,6 +27,7 @@ RANGES = {
 }
 WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}  # a spreadsheet's flags
 UNKNOWN = ("", "nan", "na", "n/a")
+DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d+(?:[eE][-+]?\d+)?)$")
 MOST_FAULTS_SHOWN = 20
 LEAST_CONFIDENCE = 0.9  # of a video's row, for its codes to count
 
@@ -115,12 +116,17 @@ def _lines(table: Path) -> Iterator[tuple[int, list[str]]]:
     """The number and cells of each line that has any; first the columns' names."""
     try:
         with table.open(encoding="utf-8-sig", newline="") as file:
-            delimiter = max(",;\t", key=file.readline().count)
+            first = file.readline()
+            delimiter = max(",;\t", key=first.count)
             file.seek(0)
             reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
+            if first.startswith("sep="):  # a hint for Excel
+                next(reader)
             yield 1, _checked_header([column_name(title) for title in next(reader, [])])
             for cells in reader:
                 if any(cells := [cell.strip() for cell in cells]):
+                    if delimiter == ";":  # which is used where decimals have a comma
+                        cells = [DECIMAL_COMMA.sub(r"\1.\2", cell) for cell in cells]
                     yield reader.line_num, cells
     except UnicodeDecodeError as error:
         raise ValueError(f"{table}: not UTF-8 text; save it as CSV UTF-8") from error

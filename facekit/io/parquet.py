@@ -12,7 +12,7 @@ from typing import Any
 
 from facekit.atomic import remove_partials, replacing
 from facekit.faces import Faces
-from facekit.io.table import TEXT_COLUMNS, arrow_table
+from facekit.io.table import TEXT_COLUMNS, arrow_schema, arrow_table, column_names
 from facekit.io.writers import FileWriter, StoredRow
 
 PART_ROWS = 5_000
@@ -26,8 +26,8 @@ def parts_folder(output: Path) -> Path:
 class ParquetWriter(FileWriter):
     def __init__(self, output: Path, blank: Faces) -> None:
         self._output, self._folder = output, parts_folder(output)
-        self._schema = arrow_table([blank]).schema
-        self._waiting: list[Any] = []
+        self._schema = arrow_schema(tuple(column_names(blank)))
+        self._waiting: list[Faces] = []
         self._saved_at = time.monotonic()
         self._part_count = 0
 
@@ -66,43 +66,41 @@ class ParquetWriter(FileWriter):
             self._save(last.slice(0, len(last) + left), self._part_count - 1)
 
     def write(self, results: Sequence[Faces]) -> None:
-        self._waiting.append(arrow_table(results))
+        self._waiting += results
         overdue = time.monotonic() - self._saved_at > PART_SECONDS
-        if overdue or sum(map(len, self._waiting)) >= PART_ROWS:
+        if overdue or sum(len(faces) or 1 for faces in self._waiting) >= PART_ROWS:
             self._save_waiting()
 
     def close(self, complete: bool) -> None:
         from pyarrow import parquet
 
-        self._save_waiting()
         if not complete:
-            return
-        with replacing(self._output) as partial:
-            if self._part_count == 1:
-                shutil.copyfile(self._part(0), partial)
-            else:
-                with parquet.ParquetWriter(partial, self._schema, **_ENCODING) as out:
-                    for part in map(parquet.ParquetFile, self._parts()):
-                        for group in range(part.num_row_groups):
-                            out.write_table(part.read_row_group(group, use_threads=False))
+            return self._save_waiting()
+        with (
+            replacing(self._output) as partial,
+            parquet.ParquetWriter(partial, self._schema, **_ENCODING) as out,
+        ):
+            for part in map(parquet.ParquetFile, self._parts()):
+                for group in range(part.num_row_groups):
+                    out.write_table(part.read_row_group(group, use_threads=False))
+            if self._waiting:
+                out.write_table(arrow_table(self._waiting))
         self._remove_parts(0)
         if not any(self._folder.iterdir()):
             self._folder.rmdir()
 
     def _save_waiting(self) -> None:
-        from pyarrow import concat_tables
-
         # Taken first: after a failure, these rows must not be saved twice, or after a gap.
-        tables, self._waiting, self._saved_at = self._waiting, [], time.monotonic()
-        if tables:
-            self._save(concat_tables(tables), self._part_count)
+        results, self._waiting, self._saved_at = self._waiting, [], time.monotonic()
+        if results:
+            self._save(arrow_table(results), self._part_count)
             self._part_count += 1
 
     def _save(self, table: Any, number: int) -> None:
         from pyarrow import parquet
 
         with replacing(self._part(number)) as partial:
-            parquet.write_table(table, partial, **_ENCODING)
+            parquet.write_table(table, partial, **_ENCODING, **_QUICKEST)
 
     def _part(self, number: int) -> Path:
         return self._folder / f"part-{number:06}.parquet"
@@ -119,3 +117,4 @@ class ParquetWriter(FileWriter):
 
 # A dictionary of measured numbers is slow to build, and never pays.
 _ENCODING = {"use_dictionary": list(TEXT_COLUMNS)}
+_QUICKEST = {"compression": "none", "write_statistics": False}

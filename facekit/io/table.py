@@ -1,8 +1,9 @@
 """The result table: its columns, and Faces as its rows."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,30 +36,47 @@ def arrow_table(results: Sequence[Faces]) -> "pyarrow.Table":
 
     faces, rows = joined(results)
     numbers = np.ascontiguousarray(faces.values.T)
-    # Built from buffers, since `pyarrow.array` takes longer to start than a photo to analyse.
     known = np.packbits(~np.isnan(numbers), axis=1, bitorder="little")
-    owners = np.arange(len(results), dtype=np.int64).repeat(rows)
 
-    def column(name: str) -> "pyarrow.Array":
-        kind = pyarrow.type_for_alias(_type_of(name))
-        if name in ("source", "error", "frame", "time"):
-            cells = [getattr(each, name) for each in results]
-            if name in TEXT_COLUMNS:
-                cells = [as_unicode(cell) if cell else None for cell in cells]
-            return pyarrow.array(cells, kind).take(owners)
-        at = faces.layout.index.get(name)
-        if at is None:
-            return pyarrow.array(faces[name], kind, mask=np.isnan(faces.age))
+    def buffers_of(name: str) -> tuple[Any, ...]:
+        if name in ("source", "error"):
+            texts = [as_unicode(getattr(each, name) or "").encode() for each in results]
+            return _text_buffers(np.array(texts, object).repeat(rows))
+        if name in TEXT_COLUMNS:
+            return _text_buffers(np.where(np.isnan(faces.age), b"", faces[name].astype("S")))
+        if name not in VIDEO_COLUMNS:
+            return known[at := faces.layout.index[name]], numbers[at]
         if name == "track":
-            return pyarrow.array(
-                np.nan_to_num(numbers[at]).astype(np.int64), mask=~(numbers[at] >= 0)
-            )
-        buffers = [pyarrow.py_buffer(known[at]), pyarrow.py_buffer(numbers[at])]
-        return pyarrow.Array.from_buffers(kind, len(faces), buffers)
+            cells = np.where((tracks := numbers[faces.layout.index[name]]) < 0, np.nan, tracks)
+        else:
+            cells = np.array([getattr(each, name) for each in results], float).repeat(rows)
+        return _bits(~np.isnan(cells)), np.nan_to_num(cells).astype(VIDEO_COLUMNS[name])
 
-    return pyarrow.table(
-        {name: column(name) for name in column_names(faces)}, metadata=TABLE_FORMAT
-    )
+    # From buffers, since `pyarrow.array` is slow to start, and imports pandas.
+    schema = arrow_schema(tuple(column_names(faces)))
+    arrays = [
+        pyarrow.Array.from_buffers(kind, len(faces), list(map(pyarrow.py_buffer, buffers_of(name))))
+        for name, kind in zip(schema.names, schema.types, strict=True)
+    ]
+    return pyarrow.Table.from_arrays(arrays, schema=schema)
+
+
+@cache
+def arrow_schema(columns: tuple[str, ...]) -> "pyarrow.Schema":
+    import pyarrow
+
+    return pyarrow.schema([(name, _type_of(name)) for name in columns], TABLE_FORMAT)
+
+
+def _bits(flags: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    return np.packbits(flags, bitorder="little")
+
+
+def _text_buffers(texts: NDArray[Any]) -> tuple[Any, ...]:
+    """An empty text is a missing one."""
+    cells = texts.tolist()
+    ends = np.cumsum([0, *map(len, cells)], dtype=np.int32)
+    return _bits(np.diff(ends) > 0), ends, b"".join(cells)
 
 
 def read_table(file: Path, wanted: Callable[[str], bool] = bool) -> "pyarrow.Table":

@@ -78,7 +78,7 @@ def test_the_template_works_as_windows_saves_it(tmp_path, head):
     assert CliRunner().invoke(app, ["head", "urdf", str(file)]).stdout == head.urdf()
     for content, fault in (
         (text.encode("utf-16"), "not UTF-8"),
-        (text.replace("version = 1", "version = 2").encode(), "this facekit reads 1"),
+        (text.replace("version = 1", "version = 2").encode(), "this facekit reads the number 1"),
         (b"", "format_version = 1"),
     ):
         file.write_bytes(content)

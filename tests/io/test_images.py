@@ -47,6 +47,17 @@ def test_sixteen_bit_grey_is_scaled_not_clipped(astronaut):
         np.testing.assert_array_equal(read_image(encoded(deep, kind)), astronaut[..., 1:2])
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+@pytest.mark.parametrize("side", [3, 2100])  # Pillow keeps the larger in several blocks
+def test_a_pil_image_gives_its_own_pixels(mode, side):
+    pixels = np.random.default_rng(0).integers(0, 256, (side, side + 1, len(mode)), np.uint8)
+    pixels[..., 3:] = 255
+    picture = Image.fromarray(pixels.squeeze())
+    for given in picture, picture.copy():
+        np.testing.assert_array_equal(read_image(given), pixels[..., :3])
+    given.paste(0, (0, 0, 2, 2))  # it is the caller's again
+
+
 def test_what_is_transparent_is_white():
     assert (read_image(encoded(Image.new("RGBA", (3, 2), (9, 9, 9, 0)), "PNG")) == 255).all()
 

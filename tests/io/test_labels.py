@@ -18,6 +18,7 @@ def pictures(tmp_path):
     [
         CLEAN,
         CLEAN.replace(",", ";"),
+        "sep=;\n" + CLEAN.replace(",", ";").replace("30", "30,0"),
         CLEAN.replace(",", "\t"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ", ").replace("file", "File") + "\n,,,\n",
@@ -45,7 +46,7 @@ def test_reads_labels_as_people_save_them(tmp_path, text):
         (CLEAN.replace("dev", "val").encode(), "line 4: `split`"),
         (CLEAN.replace("30", "300").encode(), "line 2: `age` is 300, expected 0 to 125"),
         (CLEAN.replace("30", "inf").encode(), "line 2: `age` is inf"),
-        (CLEAN.replace(",", ";").replace("30", "30,5").encode(), "decimals with a point"),
+        (CLEAN.replace("30", '"30,5"').encode(), "decimals with a point"),
         (CLEAN.replace("male", "Age").encode(), "line 1: names the column `age` twice"),
         (CLEAN.replace("a.jpg", "c.jpg").encode(), "line 2: there is no file .*\n.*line 3: there"),
         (b"file,age_min,age_max\ni/a.jpg,9,3", "line 2: `age_min` is above"),
