@@ -1,10 +1,12 @@
 """Results to each kind of file, against what pyarrow and pandas make of the same results."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow
 from pyarrow import csv, parquet
 
@@ -27,7 +29,13 @@ def writers(bench: Bench) -> Rows:
     require_package("pandas")
     pyarrow.set_cpu_count(1)
     found, rows = list(Analyzer(device="cpu").map(bench.photos(50))), []
-    for results in found[:1], found * 100, found * 400:
+    rng = np.random.default_rng(0)
+    for repeated in found[:1], found * 100, found * 400:
+        # Numbers that repeat would compress as real ones never do.
+        results = [
+            replace(f, values=(f.values + rng.random(f.values.shape) / 64).astype(np.float32))
+            for f in repeated
+        ]
         for kind, peer in PEERS.items():
             file = bench.scratch / f"t.{kind}"
             contenders = {"peer": partial(_theirs, peer, file), "facekit": partial(_ours, file)}

@@ -67,8 +67,7 @@ float AgeHierarchy::years(const ImageView& image, const Box& face) const {
   float highest = 0, total = 0, moment = 0;
   for (auto classifier = classifiers_->decades.begin(); const Years decade : kDecades) {
     const Years part{std::max(decade.from, group.from), std::min(decade.to, group.to)};
-    const float share = (part.to - part.from) / (decade.to - decade.from);
-    const float bar = share > 0 ? share * classifier->rank(picture) : 0;
+    const float bar = part.from < part.to ? classifier->rank(picture) : 0;
     ++classifier;
     total += bar;
     moment += bar * (part.from + part.to - 1) / 2;

@@ -10,24 +10,26 @@
 namespace facekit::FACEKIT_LEVEL {
 namespace {
 
-// Walks the output in row order, and stays on the last pixel once there.
+// Walks the windows in row order, and stays on the last once there.
 class Cursor {
  public:
   explicit Cursor(const Convolution& c) : c_(c) {}
 
   FACEKIT_INLINE const std::uint8_t* window() const {
-    return window_row_ + (x_ >> c_.repeat_shift) * c_.stride * c_.input_channels;
+    return window_row_ + x_ * c_.stride * c_.input_channels;
   }
-  FACEKIT_INLINE std::ptrdiff_t output_offset() const { return output_row_ + x_ * c_.channels; }
+  FACEKIT_INLINE std::ptrdiff_t output_offset() const {
+    return output_row_ + (x_ << c_.repeat_shift) * c_.channels;
+  }
 
   FACEKIT_INLINE void advance() {
-    if (x_ + 1 < c_.width) [[likely]] {
+    if (x_ + 1 < c_.width >> c_.repeat_shift) [[likely]] {
       ++x_;
-    } else if (y_ + 1 < c_.height) {
+    } else if (y_ + 1 < c_.height >> c_.repeat_shift) {
       x_ = 0;
       ++y_;
-      window_row_ = c_.input + (y_ >> c_.repeat_shift) * c_.stride * c_.input_row_bytes;
-      output_row_ += c_.output_row_values;
+      window_row_ += c_.stride * c_.input_row_bytes;
+      output_row_ += c_.output_row_values << c_.repeat_shift;
     }
   }
 
@@ -96,7 +98,8 @@ __attribute__((noinline)) void sum_tile(const Convolution& c, const WindowLayout
 }
 
 template <int kVectors, int kPixels>
-FACEKIT_INLINE void finish_tile(const Convolution& c, const std::ptrdiff_t* offsets, int channel,
+FACEKIT_INLINE void finish_tile(const Convolution& c, const std::ptrdiff_t* offsets,
+                                std::ptrdiff_t shift, int channel,
                                 const I32 (&tile)[kPixels][kVectors]) {
   const auto for_each_value = [&](auto write) __attribute__((always_inline)) {
     FACEKIT_UNROLL
@@ -105,7 +108,7 @@ FACEKIT_INLINE void finish_tile(const Convolution& c, const std::ptrdiff_t* offs
       const F32 scale = load<F32>(c.scale + first);
       FACEKIT_UNROLL
       for (int p = 0; p < kPixels; ++p)
-        write(to_float(tile[p][v]) * scale, offsets[p] + first, first);
+        write(to_float(tile[p][v]) * scale, offsets[p] + shift + first, first);
     }
   };
   if (c.real_output) {
@@ -126,7 +129,9 @@ void convolve_in_tiles(const Convolution& arguments) {
   const Convolution c = arguments;  // a copy, which byte stores cannot alias
   const WindowLayout layout(c);
   Cursor cursor(c);
-  for (std::ptrdiff_t left = std::ptrdiff_t{c.width} * c.height; left > 0; left -= kPixels) {
+  const int repeats = 1 << 2 * c.repeat_shift;
+  for (std::ptrdiff_t left = std::ptrdiff_t{c.width} * c.height / repeats; left > 0;
+       left -= kPixels) {
     const std::uint8_t* windows[kPixels];
     std::ptrdiff_t offsets[kPixels];
     FACEKIT_UNROLL
@@ -138,7 +143,9 @@ void convolve_in_tiles(const Convolution& arguments) {
     for (int channel = 0; channel < c.channels; channel += kVectors * kLanes) {
       I32 tile[kPixels][kVectors];
       sum_tile(arguments, layout, windows, channel, tile);
-      finish_tile(c, offsets, channel, tile);
+      for (int repeat = 0; repeat < repeats; ++repeat)
+        finish_tile(c, offsets, repeat / 2 * c.output_row_values + repeat % 2 * c.channels, channel,
+                    tile);
     }
   }
 }

@@ -21,13 +21,17 @@ void blend_rows(const RowBlend& arguments) {
     }
     return;
   }
+  // The CPU's own prefetcher loses the thread while the columns are blended.
+  const std::uintptr_t ahead = 2 * blend.rows * blend.row_bytes;
   const int last = blend.bytes - kVectorBytes;
   for (int start = 0; start < blend.bytes; start += kVectorBytes) {
     const int i = start < last ? start : last;  // overlap rather than read past the row
     U16 even = U16{} + kHalf;
     U16 odd = even;
     for (int r = 0; r < blend.rows; ++r) {
-      const U16 pairs = load<U16>(blend.first_row + r * blend.row_bytes + i);
+      const std::uint8_t* at = blend.first_row + r * blend.row_bytes + i;
+      __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(at) + ahead));
+      const U16 pairs = load<U16>(at);
       even += (pairs & 255) * blend.weights[r];
       odd += (pairs >> 8) * blend.weights[r];
     }

@@ -3,7 +3,7 @@
 import logging
 import os
 import pickle
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -81,7 +81,7 @@ def connected(address: str, cores: int | None) -> Iterator[None]:
 
 def analyze_on_cluster(
     settings: dict[str, Any], files: Iterable[str], drawings: "DrawingFolder | None"
-) -> Iterator[Faces]:
+) -> Generator[Faces, None, None]:
     """As `analyze_files`. Every node must see the files, and this folder, under the same paths."""
     import ray
 

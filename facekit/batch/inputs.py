@@ -1,6 +1,6 @@
 """Photos and videos as one stream of results, in the order given."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def analyze_files(
     analyzer: Analyzer, files: Iterable[str], drawings: "DrawingFolder | None" = None
-) -> Iterator[Faces]:
+) -> Generator[Faces, None, None]:
     def frames_of(file: str, threads: int) -> Generator[Faces, None, None]:
         frames = analyzer.video(file, threads=threads)
         yield from drawings.save_video(file, frames) if drawings else frames

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,9 +66,11 @@ class Job:
             results = analyze_on_cluster(self._call.settings, self._left(), self._drawings)
         else:
             results = analyze_files(self._analyzer, self._left(), self._drawings)
-        if self.table or not sys.stdout.isatty():
-            results = with_progress(results, self._left())
-        return write_all(results, self._writer)
+        with closing(results):  # so that its temporary files go, even at Ctrl-C
+            is_shown = self.table or not sys.stdout.isatty()
+            return write_all(
+                with_progress(results, self._left()) if is_shown else results, self._writer
+            )
 
     def _left(self) -> Iterable[str]:
         return self.table.left_of(self.files) if self.table else self.files

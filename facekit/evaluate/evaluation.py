@@ -11,7 +11,7 @@ import pyarrow
 
 from facekit.evaluate.attributes import judge_age, judge_flag
 from facekit.evaluate.columns import Columns, Mask, found_faces, label_table, paired
-from facekit.evaluate.detection import has_six_points, judge_backgrounds, judge_detection
+from facekit.evaluate.detection import SUBSETS, has_six_points, judge_backgrounds, judge_detection
 from facekit.evaluate.findings import Findings
 from facekit.evaluate.geometry import judge_landmarks, judge_pose
 from facekit.evaluate.units import CLOSED_EYES, PROXIES, judge_units
@@ -21,7 +21,7 @@ from facekit.io.table import arrow_table
 from facekit.layout import is_free_column, point_columns
 
 FORMAT = {"kind": "evaluation", "format_version": 1}
-WHERE_COLUMNS = {"photo", "frame", *"xywh", "invalid", "easy", "medium", "hard"}
+WHERE_COLUMNS = {"photo", "frame", *"xywh", "invalid", *SUBSETS}
 RESULTS_AT_ONCE = 1024
 
 
@@ -48,7 +48,7 @@ class LabelledSet:
             raise ValueError(f"the labels have no column `{unknown[0]}`, only {', '.join(columns)}")
         self._own = [name for name in heads if is_free_column(name)]
         self.photos = read_labels(
-            folder, split, [*self._own, *PROXIES.values(), CLOSED_EYES], texts
+            folder, split, [*self._own, *PROXIES.values(), CLOSED_EYES, *SUBSETS], texts
         )
         if not self.photos:
             raise ValueError(f"{folder} has no rows" + (f" in the split {split}" if split else ""))

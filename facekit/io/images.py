@@ -1,5 +1,6 @@
 """Whatever a user passes as a picture, as upright 8-bit pixels."""
 
+import contextlib
 import io
 import os
 import struct
@@ -9,7 +10,6 @@ from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile
 
 from facekit import _core
@@ -19,6 +19,7 @@ from facekit.io.arrays import Pixels, checked_array
 FilePath = str | os.PathLike[str]
 ImageInput = FilePath | bytes | bytearray | memoryview | Image.Image | Pixels
 SpareReduction = Callable[[int, int], int]  # from width and height
+AsArray = Callable[[Image.Image], Pixels]
 
 # Listed, since some of Pillow's other readers run outside programs.
 FORMATS = {
@@ -43,23 +44,30 @@ def read_image(image: ImageInput) -> Pixels:
     An array keeps its channel order, and anything else comes out grey or RGB. A file that
     cannot be opened raises OSError, and one that is no whole picture ImageError.
     """
-    pixels = read_reduced(image, lambda width, height: 1)[0]
-    return pixels if isinstance(image, np.ndarray) else checked_array(pixels[..., :3])
+    return _read(image, lambda width, height: 1, np.asarray)[0]
 
 
 def read_reduced(image: ImageInput, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
     """As `read_image`, but with any spare fourth byte; and how many times smaller it is, since a
     JPEG decodes faster that way.
     """
+    return _read(image, spare_reduction, _borrowed)
+
+
+def _read(
+    image: ImageInput, spare_reduction: SpareReduction, as_array: AsArray
+) -> tuple[Pixels, int]:
     if isinstance(image, np.ndarray):
         return checked_array(image), 1
     if isinstance(image, str | os.PathLike):
         with open(image, "rb") as file:
-            return _decode(file if file.seekable() else io.BytesIO(file.read()), spare_reduction)
+            return _decode(
+                file if file.seekable() else io.BytesIO(file.read()), spare_reduction, as_array
+            )
     if isinstance(image, bytes | bytearray | memoryview):
-        return _decode(io.BytesIO(image), spare_reduction)
+        return _decode(io.BytesIO(image), spare_reduction, as_array)
     if isinstance(image, Image.Image):
-        return _decode(image, spare_reduction)
+        return _decode(image, spare_reduction, as_array)
     raise TypeError(
         f"expected a path, encoded bytes, a PIL image or a uint8 array, got {type(image).__name__}"
     )
@@ -71,11 +79,13 @@ def read_rgb(image: ImageInput) -> Pixels:
     return pixels.repeat(3, axis=2) if pixels.shape[2] == 1 else pixels[..., :3]
 
 
-def _decode(source: IO[bytes] | Image.Image, spare_reduction: SpareReduction) -> tuple[Pixels, int]:
+def _decode(
+    source: IO[bytes] | Image.Image, spare_reduction: SpareReduction, as_array: AsArray
+) -> tuple[Pixels, int]:
     try:
         picture = source if isinstance(source, Image.Image) else open_picture(source)
         reduction = 1 if picture is source else _draft(picture, spare_reduction(*picture.size))
-        pixels = _viewed_pixels(_upright(picture))
+        pixels = as_array(_as_viewed(_upright(picture)))
         # Reduced sizes round up, and no box may reach past the original's edge.
         return checked_array(pixels[:-1, :-1] if reduction > 1 else pixels), reduction
     except ImageError:
@@ -151,21 +161,22 @@ def _upright(picture: Image.Image) -> Image.Image:
     return picture if turn is None else picture.transpose(turn)
 
 
-def _viewed_pixels(picture: Image.Image) -> NDArray[Any]:
+def _as_viewed(picture: Image.Image) -> Image.Image:
     """What a viewer shows: 8 bits, and white behind anything transparent."""
     if picture.mode.startswith("I;16") or picture.mode == "I":  # convert() would clip these
-        return np.asarray(np.asarray(picture).clip(0, 65535) >> 8, np.uint8)
+        return Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
     if picture.mode == "F":
         raise ValueError("floating-point pixels have no agreed range; save 8 or 16 bits")
     if picture.has_transparency_data:
         white = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(white, picture.convert("RGBA"))
-    picture = picture if picture.mode in ("L", "RGB") else picture.convert("RGB")
-    try:
-        # One that is read-only borrows its memory, which Pillow cannot hand on.
-        capsule = None if picture.readonly else picture.__arrow_c_array__()[1]
-    except ValueError:  # a large one lies in several blocks
-        capsule = None
-    if capsule is None:
-        return np.asarray(picture)
-    return _core.borrowed_bytes(capsule).reshape(picture.height, picture.width, -1)
+    return picture if picture.mode in ("L", "RGB") else picture.convert("RGB")
+
+
+def _borrowed(picture: Image.Image) -> Pixels:
+    """Pillow's own memory, unless that is itself borrowed, or so large that it lies in blocks."""
+    if not picture.readonly:
+        with contextlib.suppress(ValueError):
+            pixels = _core.borrowed_bytes(picture.__arrow_c_array__()[1])
+            return pixels.reshape(picture.height, picture.width, -1)
+    return np.asarray(picture)

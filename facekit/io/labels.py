@@ -18,7 +18,7 @@ from facekit.io.images import read_image
 SPLITS = ("train", "dev", "test")
 FLAG = (0.0, 1.0)
 RANGES = {
-    r"invalid|easy|medium|hard|smile|male|success|confidence|AU\d+_c": FLAG,
+    r"invalid|smile|male|success|confidence|AU\d+_c": FLAG,
     r"age(_min|_max)?": (0, 125),
     r"yaw|pitch|roll|pan|tilt": (-180, 180),
     r"AU\d+(_r)?": (0, 5),

@@ -10,6 +10,7 @@ from onnxruntime.transformers.float16 import convert_float_to_float16
 from facekit import _core, models
 from facekit.io.images import read_rgb
 
+EXACT_SHARE = 0.2  # ResNet-50's stem and first stage would give five sixths of the error
 PROBES = 16
 PROBABILITY_TOLERANCE = 0.005
 TOLERANCES = {"age": 0.25, "landmarks": 0.002, "expression": 0.02}  # in each head's units
@@ -23,7 +24,13 @@ def halved(file: Path) -> bytes | None:
         node.op_type in ("QuantizeLinear", "Cast") for node in model.graph.node
     ):
         return None
-    return bytes(convert_float_to_float16(model, keep_io_types=True).SerializeToString())
+    nodes = model.graph.node
+    for node in nodes:
+        node.name = node.name or node.output[0]
+    convolutions = [at for at, node in enumerate(nodes) if node.op_type == "Conv"] or [0]
+    exact = [node.name for node in nodes[: convolutions[int(EXACT_SHARE * len(convolutions))]]]
+    half = convert_float_to_float16(model, keep_io_types=True, node_block_list=exact)
+    return bytes(half.SerializeToString())
 
 
 def holds(session: Any, reference: Any) -> bool:

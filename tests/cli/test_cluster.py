@@ -1,9 +1,11 @@
 """On a real Ray cluster, on loopback. Each is a process of its own, as Ray's state is global."""
 
 import os
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -55,21 +57,10 @@ def test_a_killed_worker_loses_and_doubles_nothing(photos, tmp_path, astronaut, 
 
 def test_the_callable_runs_in_map_batches(photos, tmp_path):
     pytest.importorskip("ray", reason="needs the `ray` extra")
-    program = f"""
-import facekit
-from facekit.batch.cluster import connected
-
-with connected("local", 2):
-    import ray
-
-    pictures = ray.data.read_binary_files({str(photos)!r}, include_paths=True)
-    faces = pictures.map_batches(
-        facekit.AnalyzeBatch,
-        fn_constructor_kwargs={{"tasks": "attributes"}},
-        compute=ray.data.ActorPoolStrategy(size=1),
-    )
-    faces.write_parquet({str(tmp_path / "out")!r})
-"""
-    subprocess.run([sys.executable, "-c", program], check=True, timeout=300)
-    table = pd.read_parquet(tmp_path / "out")
+    page = (Path(__file__).parents[2] / "docs" / "batch.md").read_text()
+    example = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1]
+    program = "from facekit.batch.cluster import connected\n"
+    program += f"with connected('local', 2): exec({example!r})"
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=300, cwd=tmp_path)
+    table = pd.read_parquet(tmp_path / "faces")
     assert (len(table), table.smile.count(), table.error.count()) == (6, 3, 2)

@@ -139,6 +139,28 @@ def test_a_signal_loses_nothing_and_a_second_run_is_kept_out(tmp_path, album, nu
     assert rows(file) == rows(tmp_path / "whole.csv")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_twenty_kills_at_random_moments(tmp_path, astronaut, encode, kind):
+    (folder := tmp_path / "crowds").mkdir()
+    crowd = np.tile(astronaut[:256:4, 96:352:4], (4, 6, 1))
+    Image.fromarray(crowd).save(tmp_path / "one.jpg")
+    encode(folder / "200.mp4", [crowd] * 10)
+    for index in range(450):
+        os.link(tmp_path / "one.jpg", folder / f"{index}.jpg")
+    began, rng = time.monotonic(), random.Random(0)
+    started(folder, "-o", whole := tmp_path / f"whole.{kind}").communicate()
+    seconds, expected, cut_short = time.monotonic() - began, rows(whole), 0
+    for attempt in range(20):
+        with started(folder, "-o", file := tmp_path / f"{attempt}.{kind}") as run:
+            time.sleep(rng.uniform(0, seconds))
+            run.kill()
+        cut_short += run.returncode != 0
+        analyze(folder, "-o", file, "--resume", status=0)
+        assert rows(file) == expected
+    assert cut_short >= 10
+
+
 def test_a_full_disk_loses_nothing(tmp_path, album):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000,) * 2)

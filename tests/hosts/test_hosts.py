@@ -4,6 +4,7 @@ With ONNX Runtime if CMAKE_PREFIX_PATH leads to it. FACEKIT_CMAKE adds options f
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -104,6 +105,19 @@ def test_the_cpp_example_prints_pythons_faces(prefix, tmp_path, pair):
     assert len(found) == 2
     (tmp_path / "p.ppm").write_bytes(b"P6 9 9 255 short")
     assert b"cut short" in run(tmp_path / "faces", tmp_path / "p.ppm", status=1).stderr
+
+
+def test_the_manuals_cpp_compiles(prefix):
+    for example in re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL):
+        run(
+            "c++",
+            "-std=c++20",
+            "-fsyntax-only",
+            f"-I{prefix}/include",
+            "-xc++",
+            "-",
+            input=example.encode(),
+        )
 
 
 def test_the_c_example_tracks_as_python_does(prefix, environment, tmp_path, pair):

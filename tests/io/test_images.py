@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from facekit import ImageError
-from facekit.io.images import read_image, read_rgb
+from facekit.io.images import read_image, read_reduced, read_rgb
 
 
 def encoded(picture, kind, **options):
@@ -55,6 +55,8 @@ def test_a_pil_image_gives_its_own_pixels(mode, side):
     picture = Image.fromarray(pixels.squeeze())
     for given in picture, picture.copy():
         np.testing.assert_array_equal(read_image(given), pixels[..., :3])
+        borrowed, _ = read_reduced(given, max)
+        np.testing.assert_array_equal(borrowed[..., :3], pixels[..., :3])
     given.paste(0, (0, 0, 2, 2))  # it is the caller's again
 
 

@@ -137,5 +137,7 @@ def _learn(contest: Contest, pictures: Pixels, run: Run) -> Arrays:
     svm = _core.RadialSvm(safetensors.numpy.save(arrays), name)
 
     chosen = drawn(held_out, 10_000)
-    scale = LogisticRegression().fit(svm(features(pictures[chosen]))[:, None], members[chosen])
+    scale = LogisticRegression(class_weight="balanced").fit(
+        svm(features(pictures[chosen]))[:, None], members[chosen]
+    )
     return arrays | {f"{name}.rank": as_stored([scale.coef_.item(), scale.intercept_.item()])}
