@@ -67,6 +67,8 @@ def _through_each(
             contenders["C++"] = stack.enter_context(_host(bench.host, settings, pictures))
         count = len(files) // 4 if "model" in settings else len(files)
         times = race(contenders, range(count), bench.rounds, turns=1)
+    if "model" in settings:  # its time is all ONNX Runtime's, whatever the level
+        return times
     return times | race(dict(lower), range(0, count, 4), 1)
 
 
