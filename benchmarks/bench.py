@@ -1,7 +1,7 @@
 """What every benchmark needs: inputs, peers, and a way to score and to time."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -121,6 +121,3 @@ class Bench:
     def save_plot(self, figure: Any, name: str) -> None:
         self.plots.mkdir(parents=True, exist_ok=True)
         figure.savefig(self.plots / name, dpi=90)
-
-
-Benchmark = Callable[[Bench], Rows]

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -125,7 +126,9 @@ def started(*arguments, **more):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_a_signal_loses_nothing_and_a_second_run_is_kept_out(tmp_path, album, number):
     file = tmp_path / "t.csv"
-    with started(album, "-o", file) as run:
+    # A shell's background job, as CI may be, inherits a deafness to Ctrl-C.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with started(album, "-o", file, preexec_fn=hear) as run:
         while not (file.exists() and file.stat().st_size > 10_000):
             assert run.poll() is None
             time.sleep(0.002)
