@@ -39,6 +39,8 @@ add_library(facekit
   csrc/model/byte_matrix.cpp
   csrc/model/model_file.cpp
   csrc/runtime/device.cpp
+  csrc/nn/feature_map.cpp
+  csrc/nn/int8_network.cpp
   csrc/detect/association.cpp
   csrc/detect/cascade/cascade.cpp
   csrc/detect/cascade/detector.cpp
@@ -46,9 +48,13 @@ add_library(facekit
   csrc/detect/cascade/model.cpp
   csrc/detect/cascade/neighbours.cpp
   csrc/detect/correlation_detector.cpp
-  csrc/detect/dense_detector.cpp
-  csrc/detect/dense_network.cpp
-  csrc/detect/exported_dense.cpp
+  csrc/detect/dense/detector.cpp
+  csrc/detect/dense/exported.cpp
+  csrc/detect/dense/proposer.cpp
+  csrc/detect/dense/regions.cpp
+  csrc/detect/dense/search.cpp
+  csrc/detect/dense/single_pass.cpp
+  csrc/detect/dense/verifier.cpp
   csrc/detect/grouping.cpp
   csrc/detect/load.cpp
   csrc/detect/nearby.cpp
@@ -79,9 +85,18 @@ add_library(facekit
   csrc/expression/action_unit_model.cpp
   csrc/expression/crf.cpp
   csrc/pipeline/analyzer.cpp
+  csrc/pipeline/batch.cpp
+  csrc/pipeline/face_queue.cpp
   csrc/pipeline/load.cpp
-  csrc/pipeline/observation.cpp
-  csrc/pipeline/tracker.cpp
+  csrc/pipeline/pipeline.cpp
+  csrc/pipeline/schema.cpp
+  csrc/pipeline/stages/action_units.cpp
+  csrc/pipeline/stages/attributes.cpp
+  csrc/pipeline/stages/cnn.cpp
+  csrc/pipeline/stages/geometry.cpp
+  csrc/pipeline/tracking/cuts.cpp
+  csrc/pipeline/tracking/steady.cpp
+  csrc/pipeline/tracking/tracker.cpp
   csrc/pipeline/video.cpp
 )
 add_library(facekit::facekit ALIAS facekit)
@@ -106,7 +121,8 @@ function(add_simd_level level)
     csrc/image/resample_kernel.cpp
     csrc/detect/cascade/integral_kernel.cpp
     csrc/detect/cascade/scan_kernel.cpp
-    csrc/detect/convolve_kernel.cpp
+    csrc/nn/convolve_kernel.cpp
+    csrc/nn/winograd_kernel.cpp
     csrc/detect/rowley/window_kernel.cpp
     csrc/match/direct_kernel.cpp
     csrc/match/fourier_kernel.cpp
@@ -126,6 +142,7 @@ add_simd_level(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_definitions(FACEKIT_X86_LEVELS)
   add_simd_level(avx2 -mavx2)
+  add_simd_level(avxvnni -mavx2 -mavxvnni)
   add_simd_level(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
 endif()
 
@@ -136,6 +153,7 @@ if(FACEKIT_PYTHON)
     csrc/python/age.cpp
     csrc/python/arrow.cpp
     csrc/python/cascade.cpp
+    csrc/python/dense.cpp
     csrc/python/expression.cpp
     csrc/python/head.cpp
     csrc/python/module.cpp

@@ -12,6 +12,6 @@ def accuracy(bench: Bench) -> Rows:
     rows: Rows = []
     for name in SETS:
         with optional(f"accuracy on {name}"):
-            figures = bench.judge(name, tasks="all").figures
+            figures = bench.evaluate(name, tasks="all").figures
             rows += ({"set": name, "figure": f, "value": round(v, 4)} for f, v in figures.items())
     return rows

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,13 +13,13 @@ import cv2
 from benchmarks.peers import Array, read_bgr
 from facekit import Analyzer, models
 from facekit.batch.inputs import analyze_files
-from facekit.batch.job import Tally, write_all
 from facekit.batch.output import Output
+from facekit.batch.tally import Tally
 from facekit.evaluate.evaluation import LabelledSet
 from facekit.evaluate.findings import Findings
-from facekit.io.folders import PictureFiles
-from facekit.io.labels import read_labels
-from facekit.io.table import read_table
+from facekit.media.folders import PictureFiles
+from facekit.tables.labels import read_labels
+from facekit.tables.reading import read_table
 
 Rows = list[dict[str, Any]]
 COMMAND = (sys.executable, "-m", "facekit")
@@ -104,19 +104,20 @@ class Bench:
         return folder
 
     def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> Tally:
-        with Output(self.table, {}, overwrite=True).opened(analyzer.no_faces(), []) as writer:
-            tally = write_all(analyze_files(analyzer, map(str, files)), writer)
+        table, names = Output(self.table, analyzer.schema, {}, overwrite=True), [*map(str, files)]
+        with table.claimed(names):
+            tally = table.write(names, lambda left, _: closing(analyze_files(analyzer, left)))
         if (failure := tally.first_failure) is not None:
             raise RuntimeError(f"{failure.source}: {failure.error}")
         return tally
 
-    def judge_table(self, name: str, split: str = "dev") -> Findings:
+    def evaluate_table(self, name: str, split: str = "dev") -> Findings:
         labelled = LabelledSet(self.folder(name), split)
         return labelled.evaluate(read_table(self.table)).overall.findings
 
-    def judge(self, name: str, split: str = "dev", **settings: Any) -> Findings:
+    def evaluate(self, name: str, split: str = "dev", **settings: Any) -> Findings:
         self.write_table(Analyzer(device="cpu", **settings), self.files(name, split))
-        return self.judge_table(name, split)
+        return self.evaluate_table(name, split)
 
     def save_plot(self, figure: Any, name: str) -> None:
         self.plots.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.bench import Bench, Rows
 from facekit import data, models
-from facekit.detectors import NAMED
+from facekit.analyzer.detectors import NAMED
 
 PUBLISHED = {  # recall, and false alarms
     "rowley": (0.917, 484),
@@ -17,7 +17,7 @@ PUBLISHED = {  # recall, and false alarms
     "rowley-vote": (0.884, 99),
     "rowley-or": (0.903, 185),
 }
-USUAL_ALARMS = 79
+DEFAULT_ALARMS = 79
 SEARCH = {"tasks": "detect", "min_face": 20}
 
 
@@ -28,11 +28,11 @@ def cmu(bench: Bench) -> Rows:
     axes.set(xlabel="false alarms in 130 pictures", ylabel="recall", title="CMU+MIT")
     rows: Rows = []
     for index, (name, detector) in enumerate(_detectors(bench)):
-        default = bench.judge("cmu", "test", detector=detector, **SEARCH).figures
-        findings = bench.judge("cmu", "test", detector=detector, min_score=0.05, **SEARCH)
+        default = bench.evaluate("cmu", "test", detector=detector, **SEARCH).figures
+        findings = bench.evaluate("cmu", "test", detector=detector, min_score=0.05, **SEARCH)
         colour, line, tail = f"C{index % 10}", "--" if index > 9 else "-", findings.figures
         axes.step(*findings.plots["Recall"].lines[""], line, where="post", label=name, color=colour)
-        recall, alarms = PUBLISHED.get(name, (None, USUAL_ALARMS))
+        recall, alarms = PUBLISHED.get(name, (None, DEFAULT_ALARMS))
         if recall:
             axes.plot(alarms, recall, "o", color=colour)
         rows.append(

@@ -13,7 +13,8 @@ from benchmarks.timing import at_each_simd_level, each, race
 from facekit import Analyzer
 
 MIN_SCORE = 0.05
-YUNET_SIDES = (416, 480, 544, 640)
+YUNET_SIDES = (480, 640, 800, 1024)
+COMPARED_SUBSETS = ("medium", "hard")
 OUR_MIN_FACES = (48, 24)  # beside the default, for the plot
 Detect = Callable[[Array], Array]
 
@@ -45,7 +46,7 @@ def detection(bench: Bench) -> Rows:
             for file, picture in zip(files, pictures, strict=True):
                 lines.writerows([file, *face] for face in detect(picture).tolist() or [[None] * 5])
         if bench.data and not bench.own_photos:
-            figures = bench.judge_table("wider").figures
+            figures = bench.evaluate_table("wider").figures
             rows[-1] |= {n: round(figures[n], 4) for n in ("ap_easy", "ap_medium", "ap_hard")}
     times = race({" ".join(key): each(d) for key, d in detectors.items()}, pictures, bench.rounds)
     for row, timing in zip(rows, times.values(), strict=True):
@@ -56,23 +57,27 @@ def detection(bench: Bench) -> Rows:
 
 
 def _compare(bench: Bench, rows: Rows) -> None:
-    figure = Figure((8, 5), layout="constrained")
-    axes = figure.add_subplot(xlabel="ms a photo", ylabel="WIDER medium AP", xlim=(0, 12))
-    for name in dict.fromkeys(row["detector"] for row in rows):
-        own = [row for row in rows if row["detector"] == name]
-        best_level = [row for row in own if " " not in row["setting"]][-1:]
-        line = best_level + [row for row in own if " " in row["setting"]]
-        aps, times = np.transpose(sorted((row["ap_medium"], row["ms"].median) for row in line))
-        axes.plot(times, aps, "o-", label=name)
-        for row in rows if name != "facekit" else []:
-            # Between the sizes measured; outside them there is no ratio to report.
-            peer_ms = np.interp(row["ap_medium"], aps, times, np.nan, np.nan)
-            if row["detector"] == "facekit" and np.isfinite(peer_ms):
-                row[f"x {name}"] = round(float(peer_ms / row["ms"].median), 2)
-    axes.legend()
-    axes.grid(alpha=0.3)
+    """Plots AP against time, and gives our rows their ratio to each peer at the same AP."""
+    figure = Figure((11, 4.5), layout="constrained")
+    for axes, subset in zip(figure.subplots(1, 2), COMPARED_SUBSETS, strict=True):
+        axes.set(xlabel="ms a photo", ylabel=f"WIDER {subset} AP", xlim=(0, 20))
+        for name in dict.fromkeys(row["detector"] for row in rows):
+            own = [row for row in rows if row["detector"] == name]
+            best_level = [row for row in own if " " not in row["setting"]][-1:]
+            line = best_level + [row for row in own if " " in row["setting"]]
+            points = sorted((row[f"ap_{subset}"], row["ms"].median) for row in line)
+            aps, times = np.transpose(points)
+            axes.plot(times, aps, "o" if name == "facekit" else "o-", label=name)
+            for row in rows if name != "facekit" else []:
+                # Between the sizes measured; outside them there is no ratio to report.
+                peer_ms = np.interp(row[f"ap_{subset}"], aps, times, np.nan, np.nan)
+                if row["detector"] == "facekit" and np.isfinite(peer_ms):
+                    row[f"x {name}, {subset}"] = round(float(peer_ms / row["ms"].median), 2)
+        axes.legend()
+        axes.grid(alpha=0.3)
     bench.save_plot(figure, "detection.png")
 
 
 def _detect(analyzer: Analyzer, picture: Array) -> Array:
-    return analyzer(picture).values[:, :5]
+    faces = analyzer(picture)
+    return np.column_stack([faces.boxes, faces.score])

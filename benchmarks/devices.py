@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.bench import COMMAND, Bench, MissingError, Rows, existing, require_package
 from benchmarks.timing import each, race, ratio
 from facekit import Analyzer, DeviceError, models
-from facekit.io.images import read_rgb
+from facekit.media.images import read_rgb
 from facekit.runtime import cuda as provider
 from facekit.runtime.sessions import open_session
 

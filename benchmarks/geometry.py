@@ -10,9 +10,10 @@ from benchmarks.bench import Bench, Rows
 from benchmarks.peers import Array
 from benchmarks.timing import at_each_simd_level, each, race
 from facekit import Aam, Analyzer, Faces, sift
-from facekit.io.images import read_rgb
-from facekit.io.labels import read_labels
-from facekit.layout import POINT_COLUMNS
+from facekit.evaluate.geometry import normalised_mean_errors
+from facekit.faces.schema import POINT_COLUMNS
+from facekit.media.images import read_rgb
+from facekit.tables.labels import read_labels
 
 FACE_WIDTHS_PX = (16, 24, 32, 64, 160)
 TURNS = (-30, -15, 15, 30)
@@ -32,11 +33,8 @@ def landmarks(bench: Bench) -> Rows:
                 aam.fit(crop, face.boxes, start).points for start in ((), face.landmarks[0])
             )
             found = np.array([face.landmarks[0], alone, started, refined.landmarks[0]])
-            errors.append(
-                np.linalg.norm(found - truth, axis=2).mean(1)
-                / np.linalg.norm(truth[36] - truth[45])
-            )
-        means = [f"{100 * error:.2f}" for error in np.mean(errors, axis=0)]
+            errors.append(normalised_mean_errors(found, truth))
+        means = [f"{error:.2f}" for error in np.mean(errors, axis=0)]
         rows.append(
             {"face px": width, **dict(zip(("CNN", "AAM", "both", "default"), means, strict=True))}
         )
@@ -97,7 +95,7 @@ def descriptors(bench: Bench) -> Rows:
 
 def _crops(bench: Bench, face_px: int, side: int) -> Iterator[tuple[Array, Array]]:
     for photo in read_labels(bench.folder("w300"), "dev"):
-        points = photo.table(*POINT_COLUMNS)[0].reshape(68, 2)
+        points = photo.table(*POINT_COLUMNS)[0].reshape(-1, 2)
         scale = face_px / float(np.ptp(points[:, 0]))
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
         scaled = cv2.resize(read_rgb(photo.path), None, fx=scale, fy=scale, interpolation=method)

@@ -34,10 +34,10 @@ def kinematics(bench: Bench) -> Rows:
         {"job": f"look_at, {len(points):,} points", "gap": f"{misses.max():.0e}", "ms": timing}
     )
     with optional("the controller's step"):
-        said = subprocess.check_output([existing(bench.host, HOST), "gaze"], text=True)
+        printed = subprocess.check_output([existing(bench.host, HOST), "gaze"], text=True)
         rows += (
             {"job": f"1,000 steps in C++, {j}", "ms": ms}
-            for j, ms in (line.split(":") for line in said.splitlines())
+            for j, ms in (line.split(":") for line in printed.splitlines())
         )
     return rows
 

@@ -9,8 +9,8 @@ from typing import Any
 from benchmarks.bench import COMMAND, Bench, Rows, existing, optional
 from benchmarks.timing import at_each_simd_level, each, race
 from facekit import Analyzer, _core, models
-from facekit.io.arrays import Pixels
-from facekit.io.images import read_rgb
+from facekit.media.arrays import Pixels
+from facekit.media.images import read_rgb
 
 PHOTOS = 32
 DETECTORS = ("dense", "cascade", "rowley", "rowley-vote", "rowley-fast", "correlation")
@@ -92,22 +92,20 @@ def _host(program: Path, settings: dict[str, Any], pictures: list[Pixels]) -> It
 
 
 def peak(bench: Bench) -> Rows:
-    """The dense detector's multiply-adds a second, over the most that the core can do."""
+    """The search network's multiply-adds a second, over the most that the core can do."""
     import safetensors.numpy
 
     most = float(_quietly(existing(bench.host, HOST), "peak"))
-    arrays, strides, work = safetensors.numpy.load_file(models.DETECTORS["dense"]), [1], 0.0
-    for index, (stride, skip) in enumerate(arrays["wiring"].tolist()):
-        strides.append(strides[skip] if skip else strides[-1] * stride)
-        work += arrays[f"layer{index}.weight"].size / strides[-1] ** 2
-    # One level of the default search's size, less what it costs to load the model.
-    photo, file = read_rgb(models.SAMPLE_PHOTO), models.DETECTORS["dense"]
-    runs = {
-        name: _repeated(_core.dense_cells, file, _core.resample(photo, (0, 0, 300, 300), *size))
-        for name, size in {"level": (608, 448), "none": (16, 16)}.items()
-    }
-    times = race(runs, range(200), bench.rounds)
-    rate = work * 608 * 448 / (times["level"].median - times["none"].median) / 1e6
+    file = models.DETECTORS["dense"]
+    arrays, strides, work = safetensors.numpy.load_file(file), [1], 0.0
+    for index, (stride, skip, source) in enumerate(arrays["search.wiring"].tolist()):
+        work += arrays[f"search.layer{index}.weight"].size / (strides[source] * stride) ** 2
+        strides.append(strides[skip] if skip else strides[source] * stride)
+    width, height = 512, 384  # about the default search's first level
+    level = _core.resample(read_rgb(models.SAMPLE_PHOTO), (0, 0, 300, 300), width, height)
+    network = _core.Int8Network(file.read_bytes(), "search.")
+    times = race({"level": _repeated(network, [level])}, range(200), bench.rounds)
+    rate = work * width * height / times["level"].median / 1e6
     return [{"G a second": round(rate), "peak": round(most), "share": round(rate / most, 2)}]
 
 

@@ -6,7 +6,7 @@ import safetensors.numpy
 from benchmarks.bench import Bench, Rows, require_package
 from benchmarks.timing import at_each_simd_level, each, race, ratio
 from facekit import Analyzer, _core, models
-from facekit.io.images import read_image
+from facekit.media.images import read_image
 
 FACES, TRAINING_FACES = 1000, 2400
 FRAMES, STATES = 3000, 4

@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.bench import COMMAND, Bench, Rows
 from facekit import models
-from facekit.io.images import read_rgb
-from facekit.io.video_writer import video_writer
+from facekit.media.images import read_rgb
+from facekit.render.video_writer import video_writer
 
 PHOTOS = 100_000
 LARGE_EVERY = 50

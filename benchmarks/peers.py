@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.io.images import read_rgb
+from facekit.media.images import read_rgb
 from facekit.runtime.sessions import cpu_session
 
 Array = NDArray[Any]

@@ -12,7 +12,7 @@ from benchmarks.bench import Bench, Rows, existing, optional, require_package
 from benchmarks.peers import Array, Stack, read_bgr
 from benchmarks.timing import Timing, race, ratio
 from facekit import Analyzer, models
-from facekit.io.video_writer import video_writer
+from facekit.render.video_writer import video_writer
 
 PORTRAITS = 1000
 RESIZED_PHOTOS = 48

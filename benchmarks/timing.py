@@ -38,10 +38,10 @@ def each(work: Callable[[Any], object]) -> Callable[[Sequence[Any]], object]:
 
 def at_each_simd_level(work: Callable[[Item], Result]) -> dict[str, Callable[[Item], Result]]:
     def run_at(level: str, item: Item) -> Result:
-        usual_level = _core.simd_level()
+        earlier_level = _core.simd_level()
         _core.set_simd_level(level)
         result = work(item)
-        _core.set_simd_level(usual_level)
+        _core.set_simd_level(earlier_level)
         return result
 
     return {level: partial(run_at, level) for level in _core.supported_simd_levels()}

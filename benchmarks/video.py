@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.bench import Bench, Rows, existing, optional
 from facekit import Analyzer
-from facekit.io.video import read_frames
-from facekit.io.video_writer import video_writer
+from facekit.media.video import read_frames
+from facekit.render.video_writer import video_writer
 
 CLIPS = 4  # of `au_clips` dev
 
@@ -51,8 +51,8 @@ def video(bench: Bench) -> Rows:
 
 def _peer(bench: Bench, files: Sequence[Path]) -> list[float]:
     call = bench.mediapipe, "-I", Path(__file__).with_name("mediapipe_peer.py"), bench.landmarker
-    said = subprocess.check_output([*map(str, call), *files], stderr=subprocess.DEVNULL)
-    return list(map(float, said.split()))
+    printed = subprocess.check_output([*map(str, call), *files], stderr=subprocess.DEVNULL)
+    return list(map(float, printed.split()))
 
 
 def _our_ms(bench: Bench, analyzer: Analyzer, files: Sequence[Path]) -> float:

@@ -13,9 +13,9 @@ from pyarrow import csv, parquet
 from benchmarks.bench import Bench, Rows, require_package
 from benchmarks.timing import race, ratio
 from facekit import Analyzer, Faces
-from facekit.batch.job import write_all
 from facekit.batch.output import WRITERS
-from facekit.io.table import arrow_table
+from facekit.batch.tally import write_all
+from facekit.faces.arrow import arrow_table
 
 PEERS: dict[str, Callable[[Any, Path], object]] = {
     "csv": csv.write_csv,
@@ -51,9 +51,9 @@ def writers(bench: Bench) -> Rows:
 
 def _ours(file: Path, runs: Sequence[list[Faces]]) -> None:
     for results in runs:
-        writer = WRITERS[file.suffix](file, results[0])
+        writer = WRITERS[file.suffix](file, results[0].schema)
         writer.discard()
-        writer.open(None)
+        writer.open(0)
         write_all(results, writer)
 
 

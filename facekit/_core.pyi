@@ -16,15 +16,55 @@ def face_region(face: Sequence[float]) -> tuple[float, float, float, float]:
     """The square (x, y, w, h) that the attribute network sees for a face's box."""
 
 def resample(
-    pixels: NDArray[np.uint8], region: Sequence[float], width: int, height: int, bgr: bool = False
+    pixels: NDArray[np.uint8],
+    region: Sequence[float],
+    width: int,
+    height: int,
+    bgr: bool = False,
+    degrees: float = 0,
 ) -> NDArray[np.uint8]:
-    """The region (x, y, w, h) as (height, width, 4) RGBX; black outside the picture."""
+    """The region (x, y, w, h), turned clockwise, as (height, width, 4) RGBX; black outside."""
+
+def resample_yuv(
+    luma: NDArray[np.uint8],
+    u: NDArray[np.uint8],
+    v: NDArray[np.uint8],
+    is_709: bool,
+    full_range: bool,
+    region: Sequence[float],
+    width: int,
+    height: int,
+    degrees: float,
+    /,
+) -> NDArray[np.uint8]:
+    """The same from planar YUV 4:2:0."""
 
 def to_grey(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """(height, width), from grey, RGB or RGBA."""
 
-def dense_cells(file: str | PathLike[str], pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """The dense network's raw (rows, columns, outputs) for a picture at its own size."""
+LARGEST_WEIGHT: int  # one bit short of int8, so that AVX2's 16-bit sums never saturate
+CHANNEL_MULTIPLE: int
+BOX_UNIT_PX: float
+VERIFIER_CROP_PX: int
+VERIFIER_CROP_OVER_FACE: float
+VERIFIER_FEATURES: int
+
+class Int8Network:
+    def __init__(self, container: bytes, prefix: str, /) -> None: ...
+    def __call__(self, pictures: Sequence[NDArray[np.uint8]], /) -> list[NDArray[np.float32]]:
+        """For pictures of one size, each output's (pictures, rows, columns, channels)."""
+
+class Proposer:
+    def __init__(self, container: bytes, /) -> None: ...
+    def __call__(self, pixels: NDArray[np.uint8], min_face: float | None, /) -> NDArray[np.float32]:
+        """A row of x, y, w, h and score for each candidate."""
+
+class Verifier:
+    def __init__(self, container: bytes, /) -> None: ...
+    def __call__(
+        self, pixels: NDArray[np.uint8], candidates: NDArray[np.float32], /
+    ) -> NDArray[np.float32]:
+        """A row of x, y, w, h, roll and the score's features for each candidate."""
 
 class Network:
     def __init__(
@@ -85,8 +125,9 @@ def find_template(
 def load_detector(file: str | PathLike[str]) -> Detector: ...
 def associate(members: Sequence[Detector], votes: int) -> Detector: ...
 def make_cascade_detector(cascade: Cascade) -> Detector: ...
-def make_detector(network: Network) -> Detector: ...
-def bundled_detector(name: str, models: PathLike[str]) -> Detector: ...
+def choose_detector(
+    name_or_file: str | Path, load_network: Callable[[Path], Network], models: Path, /
+) -> Detector: ...
 def bundled_detector_names() -> list[str]: ...
 def gpu_named(device: str) -> int | None: ...
 def load_analyzer(
@@ -100,7 +141,6 @@ def load_analyzer(
     refine: bool,
     age_hierarchy: bool,
     files: Mapping[str, PathLike[str]],
-    gpu: int | None,
     load_network: Callable[[Path], Network],
     models: PathLike[str],
 ) -> Analyzer:
@@ -108,21 +148,24 @@ def load_analyzer(
 
 class Analyzer:
     @property
-    def attributes(self) -> list[str]: ...
+    def columns(self) -> list[dict[str, Any]]:
+        """The fields of a `Column`, for each."""
+
     @property
     def own_attributes(self) -> list[str]: ...
-    @property
-    def action_units(self) -> ActionUnits | None: ...
     def spare_reduction(self, width: int, height: int) -> int:
         """How many times smaller a picture may be decoded, at little loss to its faces."""
 
 class Batch:
     def __init__(self, analyzer: Analyzer) -> None: ...
-    def add(self, pixels: NDArray[np.uint8], bgr: bool, reduction: int) -> None:
-        """Takes (height, width, 1, 3 or 4) with contiguous rows."""
+    def add(self, pixels: NDArray[np.uint8], bgr: bool, reduction: int) -> bool:
+        """Takes (height, width, 1, 3 or 4) with contiguous rows.
+
+        False, with nothing added, if a reduced picture must be decoded again at full size.
+        """
 
     def finish(self) -> list[NDArray[np.float32]]:
-        """For each picture, the rows of a `Layout`, end to end."""
+        """For each picture, the rows of the schema, end to end."""
 
 class VideoAnalyzer:
     def __init__(self, analyzer: Analyzer) -> None: ...
@@ -166,6 +209,11 @@ class TextureWarp:
         self, patch: NDArray[np.uint8], points: NDArray[np.float32], /
     ) -> NDArray[np.float32]: ...
 
+AGE_GROUPS: list[str]
+AGE_DECADES: list[str]
+
+def age_group_of(years: NDArray[np.floating], /) -> NDArray[np.integer]: ...
+def age_decade_of(years: NDArray[np.floating], /) -> NDArray[np.integer]: ...
 def age_picture(pixels: NDArray[np.uint8], box: Sequence[float], /) -> NDArray[np.uint8]:
     """36 x 36 of luma, then 18 x 18 of each colour difference, end to end."""
 
@@ -214,12 +262,23 @@ class ActionUnits:
     @property
     def state_counts(self) -> list[int]: ...
 
-USUAL_FRAMES: int
+RUNNING_MEAN_FRAMES: int
+MOST_STATES: int
+FACE_POINTS: int
+CNN_UNITS: list[int]  # in the order of the multi-task CNN's `expression` head
 
 def expression_features(
-    batch: Batch, aam: Aam, radius_px: float, pixels: NDArray[np.uint8], box: Sequence[float], /
-) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
-    """The shape and texture parameters with the CNN's logits, and the point features."""
+    analyzer: Analyzer,
+    aam: Aam,
+    radius_px: float,
+    pixels: NDArray[np.uint8],
+    box: Sequence[float],
+    /,
+) -> tuple[NDArray[np.float32], NDArray[np.uint8]] | None:
+    """The shape and texture parameters with the CNN's logits, and the point features.
+
+    None for a face that is too small to describe.
+    """
 
 def forward_backward(
     emissions: NDArray[np.float64], transitions: NDArray[np.float64], lengths: Sequence[int]

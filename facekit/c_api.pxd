@@ -71,6 +71,11 @@ cdef extern from "facekit.h" nogil:
     void facekit_analyzer_free(facekit_analyzer*)
     facekit_status facekit_analyze(const facekit_analyzer*, const facekit_image*, facekit_faces**)
     void facekit_faces_free(facekit_faces*)
+    facekit_status facekit_face_values(
+        const facekit_faces*, size_t face, const char* column, const float** values, size_t* count
+    )
+    const char* facekit_category_name(const facekit_analyzer*, const char* column, float value)
+    const char* facekit_column_name(const facekit_analyzer*, size_t index)
     int facekit_unit_number(const facekit_analyzer*, size_t index)
     const char* facekit_own_name(const facekit_analyzer*, size_t index)
 

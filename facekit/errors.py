@@ -10,4 +10,4 @@ class ImageError(ValueError):
 
 
 class DeviceError(RuntimeError):
-    """CUDA was asked for and does not work."""
+    """CUDA was asked for and does not work, or ONNX Runtime failed while it ran."""

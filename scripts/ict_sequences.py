@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facekit.layout import POINT_COLUMNS
+from facekit.faces.schema import POINT_COLUMNS
 from facekit.train.points import head_axes
 
 EXPRESSIONS = {

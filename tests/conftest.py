@@ -8,7 +8,7 @@ import skimage.data
 from hypothesis import HealthCheck, settings
 from PIL import Image
 
-from facekit import Analyzer, _core
+from facekit import Analyzer, Faces, _core
 
 settings.register_profile(
     "seeded",
@@ -24,10 +24,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(params=_core.supported_simd_levels())
 def simd_level(request):
-    usual = _core.simd_level()
+    earlier = _core.simd_level()
     _core.set_simd_level(request.param)
     yield request.param
-    _core.set_simd_level(usual)
+    _core.set_simd_level(earlier)
 
 
 @pytest.fixture(scope="session")
@@ -67,6 +67,20 @@ def overlap():
 @pytest.fixture(scope="session")
 def analyzer():
     return Analyzer(device="cpu", threads=2)
+
+
+@pytest.fixture(scope="session")
+def faces_with():
+    """Faces with the attributes' columns, from lists of values. Those left out are empty."""
+    schema = Analyzer(tasks="attributes", device="cpu").schema
+
+    def make(source=None, error=None, **columns):
+        values = np.full((max(map(len, columns.values()), default=0), schema.width), np.nan, "f4")
+        for name, cells in columns.items():
+            values[:, schema.offsets[name]] = cells
+        return Faces(values, schema, source, error)
+
+    return make
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from facekit import Analyzer, ImageError, ModelError, models
-from facekit.io.images import read_reduced
+from facekit.media.images import read_picture
 
 
 def assert_same(found, expected):
@@ -58,7 +58,7 @@ def test_a_large_jpeg_gives_the_faces_of_its_full_pixels(astronaut, tmp_path, ov
     large, file = cv2.resize(astronaut[:256, :250], (4001, 4095)), tmp_path / "large.jpg"
     Image.fromarray(large).save(file, quality=95)
     analyzer = Analyzer(min_face=min_face, device="cpu")
-    assert read_reduced(file, analyzer._engine.core.spare_reduction)[1] > 1
+    assert read_picture(file, analyzer.core.spare_reduction).reduction > 1
     found, expected = analyzer(file), analyzer(large)
     assert overlap(found.boxes, expected.boxes) > 0.95
     assert found.x + found.w <= 4001

@@ -14,12 +14,13 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RUNS = re.compile(r"facekit (analyze photos/|evaluate photos|head (template|urdf)|convert dense)")
 NEEDS_MORE = re.compile(r"--ray|mine\.|cuda|\$")
+RELEASED = ROOT / "tests/released/0.1.0/manual.md"  # whose programs must keep working
 
 
 def blocks(kind):
     return [
         pytest.param(text, id=f"{page.name}-{index}")
-        for page in PAGES
+        for page in [*PAGES, RELEASED]
         for index, text in enumerate(
             re.findall(rf"```{kind}\n(.*?)```", page.read_text("utf-8"), re.S)
         )

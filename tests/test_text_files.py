@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facekit import CascadeClassifier, ModelError, models
-from facekit.cascade.files import read_parts, write_parts
+from facekit.classic.cascade.files import read_parts, write_parts
 from facekit.head import GazeController, Head, Observation
 from facekit.head.description import DEFAULT_FILE
-from facekit.io.labels import read_labels
+from facekit.tables.labels import read_labels
 
 WORDS = st.sampled_from(
     ["", "nan", "inf", "1e99", "true", "[]", "{}", '"', "<_>", "</_>", "\0", "\n"]

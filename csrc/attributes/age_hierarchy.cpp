@@ -1,21 +1,14 @@
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
+#include "attributes/age_classes.hpp"
 #include "attributes/age_classifier.hpp"
 #include "facekit/age.hpp"
 #include "image/resample.hpp"
 
 namespace facekit {
 namespace {
-
-struct Years {
-  float from;
-  float to;
-};
-
-// In whole years, so that 45 is the middle group's last.
-constexpr Years kGroups[] = {{0, 18}, {18, 46}, {46, 80}};
-constexpr Years kDecades[] = {{0, 10}, {10, 20}, {20, 30}, {30, 40}, {40, 50}, {50, 60}, {60, 80}};
 
 struct Classifier {
   Classifier(const ModelFile& file, const std::string& name)
@@ -45,28 +38,30 @@ AgeHierarchy::AgeHierarchy(const std::filesystem::path& path) {
   const ModelFile file(path);
   file.expect("age-hierarchy", 1);
   Classifiers read;
-  for (std::size_t i = 0; i < std::size(kGroups); ++i)
+  for (std::size_t i = 0; i < std::size(kAgeGroups); ++i)
     read.groups.emplace_back(file, "group" + std::to_string(i));
-  for (std::size_t i = 0; i < std::size(kDecades); ++i)
+  for (std::size_t i = 0; i < std::size(kAgeDecades); ++i)
     read.decades.emplace_back(file, "decade" + std::to_string(i));
   classifiers_ = std::make_shared<Classifiers>(std::move(read));
 }
 
-float AgeHierarchy::years(const ImageView& image, const Box& face) const {
+float AgeHierarchy::years(const ImageView& image, const Box& face, float roll) const {
   validate(image);
   validate(face);
-  const AgePicture picture = age_picture(image, face);
-  float ranks[std::size(kGroups)];
+  if (!std::isfinite(roll)) throw std::invalid_argument("a face's roll must be finite");
+  const AgePicture picture = age_picture(image, face, roll);
+  float ranks[std::size(kAgeGroups)];
   std::ranges::transform(classifiers_->groups, ranks,
                          [&](const Classifier& each) { return each.rank(picture); });
-  const Years group = kGroups[std::ranges::max_element(ranks) - ranks];
+  const AgeClass group = kAgeGroups[std::ranges::max_element(ranks) - ranks];
 
   // The histogram of ranks has a bar for the part of each decade that lies in the group.
   // The highest bar is the decade, and the histogram's mean places the age in it.
-  Years chosen{};
+  AgeClass chosen{};
   float highest = 0, total = 0, moment = 0;
-  for (auto classifier = classifiers_->decades.begin(); const Years decade : kDecades) {
-    const Years part{std::max(decade.from, group.from), std::min(decade.to, group.to)};
+  for (auto classifier = classifiers_->decades.begin(); const AgeClass decade : kAgeDecades) {
+    const AgeClass part{decade.name, std::max(decade.from, group.from),
+                        std::min(decade.to, group.to)};
     const float bar = part.from < part.to ? classifier->rank(picture) : 0;
     ++classifier;
     total += bar;

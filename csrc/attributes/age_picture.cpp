@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "image/boxes.hpp"
 #include "image/resample.hpp"
 
 namespace facekit {
@@ -80,11 +81,10 @@ void colour_difference(const float* colour, const Plane& luma, Light light, std:
 
 }  // namespace
 
-AgePicture age_picture(const ImageView& image, const Box& face) {
-  const float side = std::sqrt(face.w * face.h);
+AgePicture age_picture(const ImageView& image, const Box& face, float roll) {
   std::uint8_t rgbx[kLumaPixels * kRgbxBytes];
-  resample(image, {face.x + (face.w - side) / 2, face.y + (face.h - side) / 2, side, side},
-           {rgbx, kLumaSide, kLumaSide, kLumaSide * kRgbxBytes});
+  resample(image, square_about(face, 1), {rgbx, kLumaSide, kLumaSide, kLumaSide * kRgbxBytes},
+           roll);
   Plane red, green, blue, luma;
   split_planes(rgbx, kLumaPixels, red.data(), green.data(), blue.data());
   for (int i = 0; i < kLumaPixels; ++i)

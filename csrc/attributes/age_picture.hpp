@@ -13,6 +13,6 @@ constexpr int kLumaPixels = kLumaSide * kLumaSide, kChromaPixels = kChromaSide *
 using AgePicture = std::array<std::uint8_t, kLumaPixels + 2 * kChromaPixels>;
 
 // The face, scaled, converted in colour and aligned in brightness. Trained models depend on it.
-AgePicture age_picture(const ImageView& image, const Box& face);
+AgePicture age_picture(const ImageView& image, const Box& face, float roll = 0);
 
 }  // namespace facekit

@@ -6,62 +6,43 @@
 #include <string>
 #include <vector>
 
-#include "facekit/attributes.hpp"
-#include "facekit/image.hpp"
 #include "facekit/network.hpp"
+#include "image/resample.hpp"
 
 namespace facekit {
 
 // The square of the picture that the multi-task CNN sees for a detected face.
 Box face_region(const Box& face);
 
-// What it says of one face; docs/formats.md has the units. Heads that were not chosen are empty.
-struct Heads {
-  Attributes attributes;
-  std::vector<float> landmarks;
-  std::vector<float> axes;
-  std::vector<float> expression;
-};
-
-struct HeadChoice {
-  bool attributes = false;
-  bool geometry = false;  // landmarks, pose and expression; and the smile, if there is one
-};
-
-// Crops in, and the heads of the multi-task CNN out. Threads may share it.
+// Crops in, and the heads of the multi-task CNN out. docs/formats.md has their units.
+// Once its heads are requested, threads may share it.
 class AttributeModel {
  public:
-  AttributeModel(std::shared_ptr<const Network> network, const HeadChoice& choice);
+  explicit AttributeModel(std::shared_ptr<const Network> network);
 
-  const std::vector<std::string>& attribute_names() const { return attribute_names_; }
-  const std::vector<std::string>& own_names() const { return own_names_; }
+  const NetworkSignature& signature() const { return network_->signature(); }
+  std::size_t best_batch() const { return batch_; }
+  bool has_head(const std::string& name) const;
 
-  void append_crop(const ImageView& image, const Box& face, std::vector<std::uint8_t>& crops) const;
+  // Adds a head to the results, if the network has it. Returns the offset of its values there.
+  std::optional<std::size_t> request(const std::string& name, std::size_t length);
 
-  bool fills_a_run(std::span<const std::uint8_t> crops) const;
+  RgbxImage crop(const ImageView& image, const Box& face, float roll) const;
 
-  // One result for each crop. Batches halve, and stay so, when memory runs out.
-  std::vector<Heads> describe(std::span<const std::uint8_t> crops) const;
+  // For each crop, the requested heads end to end. Batches halve, and stay so, when memory runs
+  // out.
+  std::vector<std::vector<float>> describe(std::span<const RgbxImage* const> crops) const;
 
  private:
-  struct Head {
-    std::size_t length;
-    float Attributes::* number;  // where its values go; neither, for a user's own head
-    std::vector<float> Heads::* numbers;
-  };
-
-  std::size_t crop_bytes() const;
-  // A batch of `count`, whose first faces are those of `described`.
-  void run(std::span<const std::uint8_t> crops, std::size_t count,
-           std::span<Heads> described) const;
+  // One run of the network, on these crops padded to `batch`.
+  void run(std::span<const RgbxImage* const> crops, std::size_t batch,
+           std::span<std::vector<float>> results) const;
 
   std::shared_ptr<const Network> network_;
   int side_px_;
   mutable std::atomic<std::size_t> batch_;
-  std::vector<std::string> attribute_names_;
-  std::vector<std::string> names_;
-  std::vector<std::string> own_names_;
-  std::vector<Head> heads_;
+  std::vector<std::string> head_names_;
+  std::vector<std::size_t> head_lengths_;
 };
 
 }  // namespace facekit

@@ -15,36 +15,50 @@ struct facekit_analyzer {
 };
 
 struct facekit_video {
-  VideoAnalyzer core;
+  Analyzer analyzer;
+  VideoAnalyzer core{analyzer};
   std::deque<std::vector<Face>> last_frames{};
 };
 
 namespace {
 
 struct OwnedFaces : facekit_faces {
-  explicit OwnedFaces(std::vector<Face> given) : found(std::move(given)), units(found.size()) {
-    for (auto probabilities = units.begin(); const Face& face : found) {
-      for (const ActionUnit& unit : face.action_units) probabilities->push_back(unit.probability);
-      const auto [x, y, w, h] = face.detection.box;
-      const auto& [smile, male, age, own] = face.attributes;
-      const auto [yaw, pitch, roll] = face.pose;
-      views.push_back({x, y, w, h, face.detection.score, smile, male, age, yaw, pitch, roll,
-                       face.track, face.landmarks.size(),
-                       reinterpret_cast<const float*>(face.landmarks.data()), probabilities->size(),
-                       probabilities->data(), own.size(), own.data()});
-      ++probabilities;
+  OwnedFaces(const Analyzer& from, std::vector<Face> given)
+      : analyzer(from), found(std::move(given)), units(found.size()) {
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const Face& face = found[i];
+      for (const ActionUnit& unit : face.action_units) units[i].push_back(unit.probability);
+      views.push_back({.x = face.detection.box.x,
+                       .y = face.detection.box.y,
+                       .w = face.detection.box.w,
+                       .h = face.detection.box.h,
+                       .score = face.detection.score,
+                       .smile = face.attributes.smile,
+                       .male = face.attributes.male,
+                       .age = face.attributes.age,
+                       .yaw = face.pose.yaw,
+                       .pitch = face.pose.pitch,
+                       .roll = face.pose.roll,
+                       .track = face.track,
+                       .landmark_count = face.landmarks.size(),
+                       .landmarks = reinterpret_cast<const float*>(face.landmarks.data()),
+                       .unit_count = units[i].size(),
+                       .units = units[i].data(),
+                       .own_count = face.attributes.own.size(),
+                       .own = face.attributes.own.data()});
     }
     count = views.size();
     faces = views.data();
   }
 
+  Analyzer analyzer;  // for its schema
   std::vector<Face> found;
   std::vector<std::vector<float>> units;
   std::vector<facekit_face> views;
 };
 
-std::string text_or(const char* text, const char* usual = "") {
-  return text && *text ? text : usual;
+std::string text_or(const char* text, const char* otherwise = "") {
+  return text && *text ? text : otherwise;
 }
 
 ImageView view_of(const facekit_image* image) {
@@ -52,19 +66,14 @@ ImageView view_of(const facekit_image* image) {
   return {pixels, width, height, row_bytes, static_cast<PixelFormat>(format)};
 }
 
-std::shared_ptr<Detector> detector_of(const std::string& choice, const std::string& models,
-                                      std::optional<int> gpu) {
-  if (choice.ends_with(".onnx")) return make_detector(load_onnx(choice, gpu));
-  return choice.ends_with(".safetensors") ? load_detector(choice)
-                                          : bundled_detector(choice, models);
-}
-
 Analyzer analyzer_of(const facekit_options& asked) {
   if (asked.tasks >= 2 * FACEKIT_AGE_HIERARCHY) throw std::invalid_argument("an unknown task");
   const auto unless_zero = [](float value) { return value ? std::optional(value) : std::nullopt; };
   const std::string models = text_or(asked.models);
   const auto gpu = gpu_named(text_or(asked.device, "cpu"));
-  return load_analyzer({.detector = detector_of(text_or(asked.detector, "dense"), models, gpu),
+  const auto load_network = [&](const std::filesystem::path& file) { return load_onnx(file, gpu); };
+  const auto detector = choose_detector(text_or(asked.detector, "dense"), load_network, models);
+  return load_analyzer({.detector = detector,
                         .detect = {unless_zero(asked.min_face_px), unless_zero(asked.min_score)},
                         .attributes = bool(asked.tasks & FACEKIT_ATTRIBUTES),
                         .geometry = bool(asked.tasks & FACEKIT_GEOMETRY),
@@ -91,11 +100,39 @@ void facekit_analyzer_free(facekit_analyzer* analyzer) noexcept { delete analyze
 facekit_status facekit_analyze(const facekit_analyzer* analyzer, const facekit_image* image,
                                facekit_faces** faces) noexcept {
   return created(faces, [&] {
-    return new OwnedFaces(given(analyzer, "the analyzer").core.analyze(view_of(image)));
+    const Analyzer& core = given(analyzer, "the analyzer").core;
+    return new OwnedFaces(core, core.analyze(view_of(image)));
   });
 }
 
 void facekit_faces_free(facekit_faces* faces) noexcept { delete static_cast<OwnedFaces*>(faces); }
+
+const char* facekit_column_name(const facekit_analyzer* analyzer, size_t index) noexcept {
+  if (!analyzer) return nullptr;
+  const std::vector<Column>& columns = analyzer->core.schema().columns();
+  return index < columns.size() ? columns[index].name.c_str() : nullptr;
+}
+
+const char* facekit_category_name(const facekit_analyzer* analyzer, const char* name,
+                                  float value) noexcept {
+  const Column* column = analyzer && name ? analyzer->core.schema().find(name) : nullptr;
+  if (!column || !(value >= 0 && value < column->categories.size())) return nullptr;
+  return column->categories[static_cast<std::size_t>(value)].c_str();
+}
+
+facekit_status facekit_face_values(const facekit_faces* faces, size_t face, const char* column,
+                                   const float** values, size_t* count) noexcept {
+  return created(values, [&] {
+    if (count) *count = 0;
+    const auto& owned = static_cast<const OwnedFaces&>(given(faces, "the faces"));
+    const std::string name = &given(column, "the column's name");
+    if (face >= owned.found.size()) throw std::invalid_argument("there is no such face");
+    const auto cells = owned.analyzer.schema().values(owned.found[face].values, name);
+    if (cells.empty()) throw std::invalid_argument("these faces have no column '" + name + "'");
+    if (count) *count = cells.size();
+    return cells.data();
+  });
+}
 
 int facekit_unit_number(const facekit_analyzer* analyzer, size_t index) noexcept {
   return analyzer && index < analyzer->unit_numbers.size() ? analyzer->unit_numbers[index] : 0;
@@ -108,9 +145,7 @@ const char* facekit_own_name(const facekit_analyzer* analyzer, size_t index) noe
 
 facekit_status facekit_video_create(const facekit_analyzer* analyzer,
                                     facekit_video** video) noexcept {
-  return created(video, [&] {
-    return new facekit_video{VideoAnalyzer(given(analyzer, "the analyzer").core)};
-  });
+  return created(video, [&] { return new facekit_video{given(analyzer, "the analyzer").core}; });
 }
 
 void facekit_video_free(facekit_video* video) noexcept { delete video; }
@@ -119,16 +154,16 @@ facekit_status facekit_video_add(facekit_video* video, const facekit_image* fram
                                  facekit_faces** faces) noexcept {
   return created(faces, [&] {
     auto decided = given(video, "the video").core.add(view_of(frame));
-    return decided ? new OwnedFaces(std::move(*decided)) : nullptr;
+    return decided ? new OwnedFaces(video->analyzer, std::move(*decided)) : nullptr;
   });
 }
 
 facekit_status facekit_video_finish(facekit_video* video, facekit_faces** faces) noexcept {
   return created(faces, [&]() -> OwnedFaces* {
-    auto& [core, waiting] = given(video, "the video");
+    auto& [analyzer, core, waiting] = given(video, "the video");
     std::ranges::move(core.finish(), std::back_inserter(waiting));
     if (waiting.empty()) return nullptr;
-    auto* oldest = new OwnedFaces(std::move(waiting.front()));
+    auto* oldest = new OwnedFaces(analyzer, std::move(waiting.front()));
     waiting.pop_front();
     return oldest;
   });

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "detect/boxes.hpp"
+#include "image/boxes.hpp"
 
 namespace facekit {
 namespace {
@@ -50,8 +50,8 @@ std::vector<Detection> group_windows(std::vector<Detection> windows, const Image
       }
     }
     const Box box = cut_to(votes.mean(), image);
-    if (std::min(box.w, box.h) >= 1 && std::max(box.w, box.h) >= min_face_px) {
-      faces.push_back({box, best.score});
+    if (std::min(box.w, box.h) >= 1 && longer_side(box) >= min_face_px) {
+      faces.push_back({box, best.score, best.roll});
     }
   }
   return faces;

@@ -10,7 +10,7 @@ namespace facekit {
 constexpr float kVotingScore = 0.05f;
 
 // One detection for each cluster of windows, cut to the image, best first. It has the cluster's
-// best score, and the score-weighted mean of the boxes that agree with the best one.
+// best score and its roll, and the score-weighted mean of the boxes that agree with the best one.
 std::vector<Detection> group_windows(std::vector<Detection> windows, const ImageView& image,
                                      float min_score, float min_face_px);
 

@@ -1,14 +1,13 @@
 #include "detect/nearby.hpp"
 
-#include "detect/boxes.hpp"
+#include "image/boxes.hpp"
 
 namespace facekit {
 
 std::vector<Detection> detect_near(const Detector& detector, const ImageView& image, const Box& box,
                                    const Vicinity& vicinity, std::optional<float> min_score) {
-  const float size = std::max(box.w, box.h), margin = vicinity.margin * size;
-  const Box around =
-      cut_to({box.x - margin, box.y - margin, box.w + 2 * margin, box.h + 2 * margin}, image);
+  const float size = longer_side(box);
+  const Box around = cut_to(grown(box, vicinity.margin * size), image);
   if (std::min(around.w, around.h) < 1) return {};
   const int left = around.x, top = around.y;
   const ImageView crop =

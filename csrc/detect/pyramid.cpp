@@ -6,11 +6,20 @@
 #include <string>
 
 namespace facekit {
+namespace {
+
+// The longer side over the shorter.
+constexpr double kUsualPhoto = 4.0 / 3, kLongestPhoto = 2;
+
+}  // namespace
 
 double first_scale(int width, int height, const DetectOptions& options, const PyramidSpec& spec) {
   if (options.min_face_px) return spec.reliable_face_px / *options.min_face_px;
-  return std::max<double>(std::min(std::sqrt(1.0 * spec.default_area_px / width / height), 1.0),
-                          spec.least_side_px / std::max(width, height));
+  const double shorter = std::min(width, height), longer = std::max(width, height);
+  // A panorama is searched as finely as a photo of its height.
+  const double area = shorter * (longer > kLongestPhoto * shorter ? kUsualPhoto * shorter : longer);
+  return std::max<double>(std::min(std::sqrt(spec.default_area_px / area), 1.0),
+                          spec.least_side_px / static_cast<float>(longer));
 }
 
 void validate(const DetectOptions& options) {

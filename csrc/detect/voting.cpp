@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/boxes.hpp"
+#include "image/boxes.hpp"
 
 namespace facekit {
 namespace {
@@ -15,7 +15,7 @@ constexpr float kMostShift = 0.3f;  // between the centres, in mean sizes
 bool is_same_face(const Box& a, const Box& b) {
   const float across = centre_x(a) - centre_x(b), down = centre_y(a) - centre_y(b);
   if (std::abs(across) > a.w + b.w) return false;
-  const float size_a = std::sqrt(area(a)), size_b = std::sqrt(area(b));
+  const float size_a = size_of(a), size_b = size_of(b);
   return std::max(size_a, size_b) <= kMostSizeRatio * std::min(size_a, size_b) &&
          std::hypot(across, down) <= kMostShift * (size_a + size_b) / 2;
 }
@@ -55,8 +55,8 @@ std::vector<Detection> count_votes(const std::vector<std::vector<Detection>>& of
     if (std::ssize(cast) < votes) continue;
     std::vector<float> scores;
     for (const Ballot& ballot : cast) scores.push_back(ballot.detection.score);
-    const Box box = std::ranges::min(cast, {}, &Ballot::member).detection.box;
-    elected.push_back({box, deciding_score(scores, votes)});
+    elected.push_back(std::ranges::min(cast, {}, &Ballot::member).detection);
+    elected.back().score = deciding_score(scores, votes);
   }
   std::ranges::stable_sort(elected, std::greater{}, &Detection::score);
   return elected;

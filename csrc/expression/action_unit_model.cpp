@@ -1,5 +1,6 @@
 #include "expression/action_unit_model.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace facekit {
@@ -16,6 +17,8 @@ std::vector<ActionUnitModel::Unit> read_units(const ModelFile& file) {
   for (int row = 0, first = 0; row < std::ssize(rows); row += 3) {
     const int number = rows[row], states = rows[row + 1];
     const std::string name = "unit" + std::to_string(number);
+    file.require(std::ranges::count(units, number, &ActionUnitModel::Unit::number) == 0,
+                 name + " is there twice");
     file.require(2 <= states && states <= Crf::kMostStates, name + " must have 2 to 16 states");
     const auto scores = file.finite_array(name + ".transitions", {states, states}).values;
     const auto [least, most] = std::ranges::minmax(scores);
@@ -102,13 +105,14 @@ ActionUnitChain::ActionUnitChain(const ActionUnitModel& model) : model_(&model) 
 
 void ActionUnitChain::add(const Evidence& evidence) {
   waiting_.push_back(evidence);
-  usual_.resize(evidence.size());
-  seen_ = std::min(seen_ + 1, kUsualFrames);
-  for (std::size_t i = 0; i < evidence.size(); ++i) usual_[i] += (evidence[i] - usual_[i]) / seen_;
+  running_mean_.resize(evidence.size());
+  frames_in_mean_ = std::min(frames_in_mean_ + 1, kRunningMeanFrames);
+  for (std::size_t i = 0; i < evidence.size(); ++i)
+    running_mean_[i] += (evidence[i] - running_mean_[i]) / frames_in_mean_;
   for (auto state = states_.begin(); const auto& unit : model_->units()) {
     for (int at = unit.first; const float bias : unit.video_biases) {
-      state->emissions.push_back(unit.video_gain * evidence[at] + unit.usual_gain * usual_[at] +
-                                 bias);
+      state->emissions.push_back(unit.video_gain * evidence[at] +
+                                 unit.mean_gain * running_mean_[at] + bias);
       ++at;
     }
     ++state;

@@ -9,7 +9,9 @@
 
 namespace facekit {
 
-constexpr int kExpressionLogits = 18;  // from the CNN: OpenFace's 17 units, then the smile
+// OpenFace's units, in the order of the multi-task CNN's `expression` head.
+constexpr int kCnnUnits[] = {1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45};
+constexpr int kExpressionLogits = std::size(kCnnUnits) + 1;  // the last is the smile's
 constexpr int kFacePoints = 68;
 
 // The features of van der Maaten and Hendriks (2012), and the CNN's own opinion.
@@ -32,9 +34,9 @@ class ActionUnitModel {
     int first;  // of its evidence
     bool has_intensity;
     Crf crf;
-    // A frame among others is weighed less than a photo, and against its face's usual score.
+    // A frame among others is weighed less than a photo, and against its face's running mean.
     float video_gain;
-    float usual_gain;
+    float mean_gain;
     std::vector<float> video_biases;
   };
 
@@ -58,7 +60,7 @@ class ActionUnitModel {
 // One face through a video. It holds only the frames that are yet to be decided.
 class ActionUnitChain {
  public:
-  static constexpr int kUsualFrames = 900;  // the memory of a face's usual score
+  static constexpr int kRunningMeanFrames = 900;
 
   explicit ActionUnitChain(const ActionUnitModel& model);
 
@@ -77,8 +79,8 @@ class ActionUnitChain {
   const ActionUnitModel* model_;
   std::vector<State> states_;
   std::deque<Evidence> waiting_;
-  Evidence usual_;
-  int seen_ = 0;
+  Evidence running_mean_;
+  int frames_in_mean_ = 0;
 };
 
 }  // namespace facekit

@@ -59,19 +59,23 @@ GreyImage halved(const ImageView& grey) {
   return half;
 }
 
+GreyImage grey_crop(const ImageView& image, const Box& region, Size size) {
+  RgbxImage colour;
+  const RgbxView resized = colour.reshape(size);
+  resample(image, region, resized);
+  return converted(resized.readable());
+}
+
 ImageView as_grey(const ImageView& image, GreyImage& storage) {
-  if (image.format == PixelFormat::grey) return image;
-  storage = converted(image);
-  return storage.view();
+  return as_grey(image, {image.width, image.height}, storage);
 }
 
 ImageView as_grey(const ImageView& image, Size size, GreyImage& storage) {
-  if (size == Size{image.width, image.height}) return as_grey(image, storage);
-  std::vector<std::uint8_t> pixels(std::size_t{kRgbxBytes} * size.width * size.height);
-  const RgbxView resized{pixels.data(), size.width, size.height,
-                         std::ptrdiff_t{kRgbxBytes} * size.width};
-  resample(image, bounds(image), resized);
-  return as_grey(resized.readable(), storage);
+  const bool same_size = size == Size{image.width, image.height};
+  if (same_size && image.format == PixelFormat::grey) return image;
+  const bool is_packed = image.format != PixelFormat::yuv420;
+  storage = same_size && is_packed ? converted(image) : grey_crop(image, bounds(image), size);
+  return storage.view();
 }
 
 LinearResize::LinearResize(const ImageView& grey, Size size)

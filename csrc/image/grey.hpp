@@ -31,7 +31,10 @@ GreyImage halved(const ImageView& grey);
 // The image itself if it is grey, or else its conversion, held in `storage`.
 ImageView as_grey(const ImageView& image, GreyImage& storage);
 
-// As above, at another size: area averaging down, bilinear up.
+// A region, resampled to this size.
+GreyImage grey_crop(const ImageView& image, const Box& region, Size size);
+
+// The whole image at another size, held in `storage` unless it is the image itself.
 ImageView as_grey(const ImageView& image, Size size, GreyImage& storage);
 
 // Bilinear at any ratio, so it aliases as OpenCV's pyramids do.

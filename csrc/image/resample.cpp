@@ -5,12 +5,18 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "image/angles.hpp"
+#include "image/boxes.hpp"
 #include "image/resample_kernel.hpp"
+#include "runtime/rounding.hpp"
 
 namespace facekit {
 namespace {
+
+constexpr std::ptrdiff_t kLongestStride = 1 << 30;
 
 // Which source pixels each output pixel covers along one axis, and by how much.
 class Footprints {
@@ -61,6 +67,7 @@ struct Scratch {
   std::vector<std::uint8_t> column_weights;
   std::vector<std::uint16_t> row_weights;
   std::vector<std::uint8_t> row;
+  std::vector<std::uint8_t> yuv_rows;
 };
 
 // The second pass, and the source columns that the first must give it.
@@ -83,7 +90,10 @@ ColumnPlan plan_columns(const ImageView& image, const Box& region, int width, Sc
   }
   left = std::min(left, right);
 
-  const int pixel_bytes = bytes_per_pixel(image.format);
+  // A YUV row becomes RGBX between the passes, from the start of a pair of pixels.
+  const bool is_yuv = image.format == PixelFormat::yuv420;
+  if (is_yuv) left -= left % 2;
+  const int pixel_bytes = is_yuv ? kRgbxBytes : bytes_per_pixel(image.format);
   const std::size_t padded_width = (width + kColumnGroup - 1) & -kColumnGroup;
   scratch.first_bytes.assign(padded_width, 0);
   scratch.column_weights.assign(quads * padded_width * 16, 0);
@@ -113,38 +123,63 @@ ColumnPlan plan_columns(const ImageView& image, const Box& region, int width, Sc
           right};
 }
 
-}  // namespace
-
-void validate(const ImageView& image) {
-  constexpr int kLongestSidePx = 1 << 20;
-  constexpr std::ptrdiff_t kLongestStride = 1 << 30;
-  if (image.width < 1 || image.height < 1 || std::max(image.width, image.height) > kLongestSidePx) {
-    throw std::invalid_argument("a picture's sides must be 1 to " + std::to_string(kLongestSidePx) +
-                                " pixels, got " + std::to_string(image.width) + " x " +
-                                std::to_string(image.height));
-  }
-  if (!image.pixels) throw std::invalid_argument("the picture's pixel pointer is null");
-  if (image.format < PixelFormat::grey || image.format > PixelFormat::bgra)
-    throw std::invalid_argument("the picture's pixel format is not one of the five");
-  if (image.row_bytes < -kLongestStride || image.row_bytes > kLongestStride)
-    throw std::invalid_argument("the picture's row stride is more than a gigabyte");
-  if (image.height > 1 && std::abs(image.row_bytes) < image.width * bytes_per_pixel(image.format)) {
-    throw std::invalid_argument("the picture's row stride is shorter than a row of pixels");
-  }
+// Blends `count` columns of the span's rows of a plane, with the weights in the scratch.
+void blend_span(const std::uint8_t* column, std::ptrdiff_t row_bytes, int first_row, int count,
+                const Scratch& scratch, std::uint8_t* blended) {
+  FACEKIT_DISPATCH(blend_rows)({.first_row = column + first_row * row_bytes,
+                                .row_bytes = row_bytes,
+                                .weights = scratch.row_weights.data(),
+                                .rows = static_cast<int>(scratch.row_weights.size()),
+                                .bytes = count,
+                                .blended = blended});
 }
 
-void validate(const Box& box) {
-  if (!(std::abs(box.x) + std::abs(box.y) + box.w + box.h < 1e7f && box.w >= 0 && box.h >= 0))
-    throw std::invalid_argument("a face's box must be finite, and not negative in size");
+YuvToRgb conversion_of(const Chroma& chroma) {
+  const bool is_709 = chroma.matrix == YuvMatrix::bt709;
+  const double red = is_709 ? 0.2126 : 0.299, blue = is_709 ? 0.0722 : 0.114;  // of the luma
+  const double green = 1 - red - blue;
+  const auto fixed = [](double gain) {
+    return static_cast<int>(std::lround(gain * (1 << kYuvBits)));
+  };
+  const double chroma_gain = chroma.full_range ? 2 : 2 * 255.0 / 224;
+  return {.black = chroma.full_range ? 0 : 16,
+          .luma_gain = fixed(chroma.full_range ? 1 : 255.0 / 219),
+          .red_from_v = fixed(chroma_gain * (1 - red)),
+          .green_from_u = fixed(-chroma_gain * (1 - blue) * blue / green),
+          .green_from_v = fixed(-chroma_gain * (1 - red) * red / green),
+          .blue_from_u = fixed(chroma_gain * (1 - blue))};
 }
 
-void resample(const ImageView& image, const Box& region, const RgbxView& output) {
+// As blend_span for each plane, and then to RGBX in the scratch's row. Spoils the weights.
+void blend_yuv_span(const ImageView& image, const YuvToRgb& conversion, int first_row, int left,
+                    int right, Scratch& scratch) {
+  const int pairs = divided_up(right - left, 2);
+  scratch.yuv_rows.resize(4 * pairs);
+  std::uint8_t *luma = scratch.yuv_rows.data(), *u = luma + 2 * pairs, *v = u + pairs;
+  blend_span(image.pixels + left, image.row_bytes, first_row, right - left, scratch, luma);
+
+  // Two rows of luma share one of chroma, which gets the sum of their weights.
+  auto& weights = scratch.row_weights;
+  const int rows = weights.size(), odd = first_row % 2;
+  for (int row = 0; row < rows; ++row) {
+    const std::uint16_t weight = std::exchange(weights[row], 0);
+    weights[(row + odd) / 2] += weight;
+  }
+  weights.resize(divided_up(rows + odd, 2));
+  const Chroma& chroma = image.chroma;
+  blend_span(chroma.u + left / 2, chroma.row_bytes, first_row / 2, pairs, scratch, u);
+  blend_span(chroma.v + left / 2, chroma.row_bytes, first_row / 2, pairs, scratch, v);
+  FACEKIT_DISPATCH(convert_yuv_row)(luma, u, v, pairs, conversion, scratch.row.data());
+}
+
+void resample_upright(const ImageView& image, const Box& region, const RgbxView& output) {
   thread_local Scratch thread_scratch;
   Scratch& scratch = thread_scratch;
   auto [columns, left, right] = plan_columns(image, region, output.width, scratch);
   const Footprints rows(region.y, region.h, output.height, image.height);
-  const auto blend_rows = FACEKIT_DISPATCH(blend_rows);
   const auto blend_columns = FACEKIT_DISPATCH(blend_columns);
+  const bool is_yuv = image.format == PixelFormat::yuv420;
+  const YuvToRgb conversion = is_yuv ? conversion_of(image.chroma) : YuvToRgb{};
 
   for (int y = 0; y < output.height; ++y) {
     columns.output = output.pixels + y * output.row_bytes;
@@ -157,11 +192,87 @@ void resample(const ImageView& image, const Box& region, const RgbxView& output)
     Footprints::for_each_weight(span, kRowWeightBits, [&](int tap, int weight) {
       scratch.row_weights[tap] = static_cast<std::uint16_t>(weight);
     });
-    blend_rows({image.pixels + span.first * image.row_bytes + left * columns.pixel_bytes,
-                image.row_bytes, scratch.row_weights.data(), span.count,
-                (right - left) * columns.pixel_bytes, scratch.row.data()});
+    if (is_yuv) {
+      blend_yuv_span(image, conversion, span.first, left, right, scratch);
+    } else {
+      blend_span(image.pixels + left * columns.pixel_bytes, image.row_bytes, span.first,
+                 (right - left) * columns.pixel_bytes, scratch, scratch.row.data());
+    }
     blend_columns(columns);
   }
+}
+
+// Averages the upright square around the region down to a little over the output's resolution,
+// and samples that bilinearly. Sampling the picture itself would alias.
+void resample_turned(const ImageView& image, const Box& region, const RgbxView& output,
+                     float degrees) {
+  constexpr float kOversampling = 1.5f;
+  const float step_x = region.w / output.width, step_y = region.h / output.height;
+  const float step = std::max(std::max(step_x, step_y) / kOversampling, 1.f);
+  const float cos = std::cos(radians(degrees)), sin = std::sin(radians(degrees));
+  const float reach = (std::abs(cos) + std::abs(sin)) * longer_side(region) / 2 + 2 * step;
+  // On whole pixels, so that a step of 1 copies them.
+  const float left = std::floor(centre_x(region) - reach),
+              top = std::floor(centre_y(region) - reach);
+  const int side = static_cast<int>(2 * reach / step) + 2;
+  thread_local RgbxImage storage;
+  const RgbxView square = storage.reshape({side, side});
+  resample_upright(image, {left, top, side * step, side * step}, square);
+
+  const float across_x = cos * step_x / step, across_y = sin * step_x / step;
+  const float down_x = -sin * step_y / step, down_y = cos * step_y / step;
+  const float middle_x = (centre_x(region) - left) / step - 0.5f;
+  const float middle_y = (centre_y(region) - top) / step - 0.5f;
+  const float first = (1 - output.width) / 2.f;
+  for (int y = 0; y < output.height; ++y) {
+    const float row = y + (1 - output.height) / 2.f;
+    FACEKIT_DISPATCH(sample_line)({.square = square.pixels,
+                                   .side = side,
+                                   .x = middle_x + first * across_x + row * down_x,
+                                   .y = middle_y + first * across_y + row * down_y,
+                                   .step_x = across_x,
+                                   .step_y = across_y,
+                                   .count = output.width,
+                                   .output = output.pixels + y * output.row_bytes});
+  }
+}
+
+void validate(const Chroma& chroma, const ImageView& image) {
+  if (!chroma.u || !chroma.v) throw std::invalid_argument("a chroma plane's pointer is null");
+  if (chroma.row_bytes < -kLongestStride || chroma.row_bytes > kLongestStride ||
+      (image.height > 2 && std::abs(chroma.row_bytes) < divided_up(image.width, 2))) {
+    throw std::invalid_argument("the chroma's row stride does not fit the picture");
+  }
+}
+
+}  // namespace
+
+void validate(const ImageView& image) {
+  constexpr int kLongestSidePx = 1 << 20;
+  if (image.width < 1 || image.height < 1 || std::max(image.width, image.height) > kLongestSidePx) {
+    throw std::invalid_argument("a picture's sides must be 1 to " + std::to_string(kLongestSidePx) +
+                                " pixels, got " + std::to_string(image.width) + " x " +
+                                std::to_string(image.height));
+  }
+  if (!image.pixels) throw std::invalid_argument("the picture's pixel pointer is null");
+  if (image.format < PixelFormat::grey || image.format > PixelFormat::yuv420)
+    throw std::invalid_argument("the picture's pixel format is unknown");
+  if (image.format == PixelFormat::yuv420) validate(image.chroma, image);
+  if (image.row_bytes < -kLongestStride || image.row_bytes > kLongestStride)
+    throw std::invalid_argument("the picture's row stride is more than a gigabyte");
+  if (image.height > 1 && std::abs(image.row_bytes) < image.width * bytes_per_pixel(image.format)) {
+    throw std::invalid_argument("the picture's row stride is shorter than a row of pixels");
+  }
+}
+
+void validate(const Box& box) {
+  if (!(std::abs(box.x) + std::abs(box.y) + box.w + box.h < 1e7f && box.w >= 0 && box.h >= 0))
+    throw std::invalid_argument("a face's box must be finite, and not negative in size");
+}
+
+void resample(const ImageView& image, const Box& region, const RgbxView& output, float degrees) {
+  if (degrees == 0) return resample_upright(image, region, output);
+  resample_turned(image, region, output, degrees);
 }
 
 void split_planes(const std::uint8_t* rgbx, std::size_t count, float* red, float* green,

@@ -34,6 +34,35 @@ struct ColumnBlend {
   std::uint8_t* output;
 };
 
+constexpr int kYuvBits = 14;
+
+// Gains have kYuvBits bits after the point.
+struct YuvToRgb {
+  int black;
+  int luma_gain;
+  int red_from_v;
+  int green_from_u;
+  int green_from_v;
+  int blue_from_u;
+};
+
+// Bilinear samples of an RGBX square along a line. (0, 0) is the centre of its top left pixel.
+struct LineSampling {
+  const std::uint8_t* square;
+  int side;  // 2 or more; places are clamped to it
+  float x;
+  float y;
+  float step_x;
+  float step_y;
+  int count;
+  std::uint8_t* output;
+};
+
+// Each pair of pixels shares its u and v.
+FACEKIT_DECLARE_KERNEL(void convert_yuv_row(const std::uint8_t* luma, const std::uint8_t* u,
+                                            const std::uint8_t* v, int pairs,
+                                            const YuvToRgb& conversion, std::uint8_t* rgbx))
+FACEKIT_DECLARE_KERNEL(void sample_line(const LineSampling& line))
 FACEKIT_DECLARE_KERNEL(void blend_rows(const RowBlend& blend))
 FACEKIT_DECLARE_KERNEL(void blend_columns(const ColumnBlend& blend))
 

@@ -67,7 +67,8 @@ typedef struct {
   const char* device; /* "cpu", "cuda" or "cuda:1" */
 } facekit_options;
 
-/* What was not asked for is NaN, or has a count of 0. The arrays belong to the facekit_faces. */
+/* What was not asked for is NaN, or has a count of 0. A face under 16 pixels has NaN for all but
+ * its box, score and track. The arrays belong to the facekit_faces. */
 typedef struct {
   float x, y, w, h, score;
   float smile, male, age;
@@ -97,7 +98,18 @@ FACEKIT_API facekit_status facekit_analyze(const facekit_analyzer* analyzer,
                                            facekit_faces** faces) FACEKIT_NOEXCEPT;
 FACEKIT_API void facekit_faces_free(facekit_faces* faces) FACEKIT_NOEXCEPT;
 
+/* Any column of the table by its name, such as "age" or "x30"; or all of "landmarks". The values
+ * belong to the facekit_faces, and NaN is an empty cell. `count` may be NULL. */
+FACEKIT_API facekit_status facekit_face_values(const facekit_faces* faces, size_t face,
+                                               const char* column, const float** values,
+                                               size_t* count) FACEKIT_NOEXCEPT;
+/* The text for a value of a column such as "age_group"; NULL if it has none. */
+FACEKIT_API const char* facekit_category_name(const facekit_analyzer* analyzer, const char* column,
+                                              float value) FACEKIT_NOEXCEPT;
+
 /* 0 and NULL past the last. */
+FACEKIT_API const char* facekit_column_name(const facekit_analyzer* analyzer,
+                                            size_t index) FACEKIT_NOEXCEPT;
 FACEKIT_API int facekit_unit_number(const facekit_analyzer* analyzer,
                                     size_t index) FACEKIT_NOEXCEPT;
 FACEKIT_API const char* facekit_own_name(const facekit_analyzer* analyzer,

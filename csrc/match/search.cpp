@@ -6,8 +6,8 @@
 #include <ranges>
 #include <stdexcept>
 
-#include "detect/boxes.hpp"
 #include "facekit/template.hpp"
+#include "image/boxes.hpp"
 #include "image/grey.hpp"
 #include "match/score_map.hpp"
 

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
-#include "facekit/error.hpp"
+#include "runtime/format_version.hpp"
 
 namespace facekit {
 namespace {
@@ -68,11 +68,9 @@ void ModelFile::parse(std::string_view bytes) {
   }
 }
 
-void ModelFile::expect(const std::string& kind, int format_version) const {
+int ModelFile::expect(const std::string& kind, int newest_version) const {
   require(kind_ == kind, "not a facekit model of the kind '" + kind + "'");
-  require(format_version_ == std::to_string(format_version),
-          "has format version " + format_version_ + ", but this facekit reads version " +
-              std::to_string(format_version) + "; upgrade facekit");
+  return known_format_version(name_, format_version_, newest_version);
 }
 
 template <class Value>

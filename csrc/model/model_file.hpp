@@ -23,7 +23,8 @@ class ModelFile {
   ModelFile(std::string name, std::string_view bytes);
 
   const std::string& kind() const { return kind_; }
-  void expect(const std::string& kind, int format_version) const;
+  // Returns its format version, which must be from 1 to `newest_version`.
+  int expect(const std::string& kind, int newest_version) const;
   bool contains(const std::string& name) const { return entries_.contains(name); }
 
   // Value is uint8_t, int8_t, int32_t, float or double. A 0 in `shape` accepts any length.

@@ -1,6 +1,7 @@
 #include "facekit/load.hpp"
 
 #include <dlfcn.h>
+#include <strings.h>
 
 #include <algorithm>
 
@@ -50,9 +51,19 @@ std::shared_ptr<Detector> bundled_detector(const std::string& name, const fs::pa
   return load_detector(bundled(models, name + ".safetensors"));
 }
 
+std::shared_ptr<Detector> choose_detector(const fs::path& name_or_file,
+                                          const NetworkLoader& load_network,
+                                          const fs::path& models) {
+  if (!name_or_file.has_extension() && !name_or_file.has_parent_path())
+    return bundled_detector(name_or_file.string(), models);
+  if (strcasecmp(name_or_file.extension().c_str(), ".onnx") == 0)
+    return make_detector(load_network(name_or_file));
+  return load_detector(name_or_file);
+}
+
 Analyzer load_analyzer(const AnalyzerOptions& options, const fs::path& models) {
-  const auto file = [&](const fs::path& given, const char* usual) {
-    return given.empty() ? bundled(models, usual) : given;
+  const auto file = [&](const fs::path& given, const char* bundled_name) {
+    return given.empty() ? bundled(models, bundled_name) : given;
   };
   const auto network = [&](const fs::path& given) -> std::shared_ptr<const Network> {
     const fs::path path = file(given, "attributes-int8.onnx");

@@ -1,88 +1,90 @@
 #include "facekit/video.hpp"
 
 #include <deque>
+#include <map>
 
-#include "pipeline/observation.hpp"
-#include "pipeline/steady.hpp"
-#include "pipeline/tracker.hpp"
+#include "image/boxes.hpp"
+#include "pipeline/face_queue.hpp"
+#include "pipeline/tracking/steady.hpp"
+#include "pipeline/tracking/tracker.hpp"
 
 namespace facekit {
 namespace {
 
-constexpr float kPointNoise = 0.012f;  // in face sizes
-constexpr float kPoseNoiseDegrees = 2;
+// What is kept of a face from one frame to the next. A gap in its track starts it anew.
+struct TrackState {
+  std::vector<float> last_row;
+  std::vector<std::unique_ptr<TrackMemory>> memories;
+};
 
-void steady(Face& face, const Face& last) {
-  const Box& box = face.detection.box;
-  const Point now = centroid(face.landmarks), before = centroid(last.landmarks);
-  const auto squared = [](Point a, Point b) {
-    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
-  };
-  for (auto old = last.landmarks.begin(); Point& point : face.landmarks) {
-    // The whole face's move is far less noisy than one point's, so it counts for more.
-    const float move = std::max(squared(point, *old), 4 * squared(now, before));
-    const float share = share_to_follow(move, kPointNoise * std::sqrt(box.w * box.h));
-    point = {old->x + share * (point.x - old->x), old->y + share * (point.y - old->y)};
-    ++old;
+struct WaitingFace {
+  Observation observation;
+  std::shared_ptr<TrackState> track;  // null for a face that is too small to describe
+};
+
+std::shared_ptr<TrackState> new_track_state(const Pipeline& pipeline) {
+  auto state = std::make_shared<TrackState>();
+  for (const auto& stage : pipeline.stages) {
+    if (auto memory = stage->new_track_memory()) state->memories.push_back(std::move(memory));
   }
-  for (const auto angle : {&Pose::yaw, &Pose::pitch, &Pose::roll}) {
-    const float turn = face.pose.*angle - last.pose.*angle;
-    face.pose.*angle = last.pose.*angle + turn * share_to_follow(turn * turn, kPoseNoiseDegrees);
-  }
+  return state;
 }
 
 }  // namespace
 
 struct VideoAnalyzer::State {
-  struct Frame {
-    std::vector<Face> faces;
-    std::vector<std::shared_ptr<ActionUnitChain>> chains;  // a gap in a track starts a new one
-  };
+  std::shared_ptr<const Pipeline> pipeline;
+  Tracker tracker{pipeline->detector, pipeline->options};
+  std::size_t lag_frames = new_track_state(*pipeline)->memories.empty() ? 0 : kLagFrames;
+  std::map<int, std::shared_ptr<TrackState>> tracks{};  // of the last frame's faces
+  std::deque<std::vector<WaitingFace>> waiting{};
 
-  Analyzer analyzer;
-  Tracker tracker;
-  Batch batch;
-  Frame last;
-  std::deque<Frame> waiting;
+  // Steadies the face against the frame before, and hands it to the stages' memories.
+  std::shared_ptr<TrackState> continue_track(int number, Observation& face) const {
+    const bool goes_on = tracks.contains(number);
+    const auto track = goes_on ? tracks.at(number) : new_track_state(*pipeline);
+    if (goes_on) steady(face.row, track->last_row, pipeline->schema, size_of(face.found.box));
+    track->last_row = face.row;
+    for (const auto& memory : track->memories) memory->add(face);
+    return track;
+  }
 };
 
-VideoAnalyzer::VideoAnalyzer(const Analyzer& analyzer)
-    : state_(
-          new State{analyzer, {analyzer.detector_, analyzer.options_}, Batch(analyzer), {}, {}}) {}
+VideoAnalyzer::VideoAnalyzer(const Analyzer& analyzer) : state_(new State{analyzer.pipeline()}) {}
 VideoAnalyzer::VideoAnalyzer(VideoAnalyzer&&) = default;
 VideoAnalyzer::~VideoAnalyzer() = default;
 
 std::optional<std::vector<Face>> VideoAnalyzer::add(const ImageView& image) {
-  auto& [analyzer, tracker, batch, last, waiting] = *state_;
-  const auto& units = analyzer.geometry_.action_units;
-  const std::vector<TrackedFace> tracked = tracker.follow(image);
+  const std::vector<TrackedFace> tracked = state_->tracker.follow(image);
   std::vector<Detection> detections;
   for (const TrackedFace& face : tracked) detections.push_back(face.detection);
-  batch.add_faces(image, detections);
+  FaceQueue queue(state_->pipeline);
+  queue.add(image, detections, 1);
+  std::vector<Observation> observations = std::move(queue.take().front());
 
-  State::Frame frame;
-  for (auto next = tracked.begin(); Observation& seen : batch.finish_observing()) {
-    Face& face = frame.faces.emplace_back(std::move(seen.face));
-    face.track = next++->track;
-    const std::size_t before =
-        std::ranges::find(last.faces, face.track, &Face::track) - last.faces.begin();
-    const bool goes_on = before < last.faces.size();
-    if (goes_on && !face.landmarks.empty()) steady(face, last.faces[before]);
-    if (!units) continue;
-    frame.chains.push_back(goes_on ? last.chains[before]
-                                   : std::make_shared<ActionUnitChain>(units->model()));
-    frame.chains.back()->add(seen.evidence);
+  std::vector<WaitingFace>& frame = state_->waiting.emplace_back();
+  std::map<int, std::shared_ptr<TrackState>> tracks;
+  for (std::size_t i = 0; i < tracked.size(); ++i) {
+    const int number = tracked[i].track;
+    auto& [face, track] = frame.emplace_back(WaitingFace{std::move(observations[i]), nullptr});
+    face.row[kTrack] = number;
+    if (face.is_described) tracks[number] = track = state_->continue_track(number, face);
   }
-  waiting.push_back(last = frame);
-  if (units && waiting.size() <= kLagFrames) return {};
+  state_->tracks = std::move(tracks);
+  if (state_->waiting.size() <= state_->lag_frames) return {};
   return decide_oldest();
 }
 
 std::vector<Face> VideoAnalyzer::decide_oldest() {
-  auto [faces, chains] = std::move(state_->waiting.front());
+  std::vector<WaitingFace> frame = std::move(state_->waiting.front());
   state_->waiting.pop_front();
-  for (std::size_t i = 0; i < chains.size(); ++i)
-    faces[i].action_units = chains[i]->decide_oldest();
+  std::vector<Face> faces;
+  for (auto& [face, track] : frame) {
+    if (track) {
+      for (const auto& memory : track->memories) memory->decide_oldest(face.row);
+    }
+    faces.push_back(state_->pipeline->face_of(std::move(face)));
+  }
   return faces;
 }
 

@@ -1,3 +1,4 @@
+#include "attributes/age_classes.hpp"
 #include "attributes/age_classifier.hpp"
 #include "python/bindings.hpp"
 
@@ -31,6 +32,10 @@ py::array_t<Value> for_each_row(const Table& table, const Work& work) {
 }  // namespace
 
 void bind_age(py::module_& module) {
+  module.attr("AGE_GROUPS") = names_of(kAgeGroups);
+  module.attr("AGE_DECADES") = names_of(kAgeDecades);
+  module.def("age_group_of", py::vectorize(age_group_of));
+  module.def("age_decade_of", py::vectorize(age_decade_of));
   module.def("age_picture", [](const Bytes& pixels, const Rectangle& face) {
     const ImageView image = view_of(pixels, false);
     const AgePicture picture = without_gil([&] { return age_picture(image, box_of(face)); });

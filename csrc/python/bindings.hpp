@@ -69,6 +69,7 @@ auto without_gil(const Work& work) {
 void bind_age(py::module_& module);
 void bind_arrow(py::module_& module);
 void bind_cascade(py::module_& module);
+void bind_dense(py::module_& module);
 void bind_expression(py::module_& module);
 void bind_head(py::module_& module);
 void bind_pipeline(py::module_& module);

@@ -1,4 +1,5 @@
-#include "pipeline/observation.hpp"
+#include "expression/action_unit_model.hpp"
+#include "pipeline/face_queue.hpp"
 #include "python/bindings.hpp"
 #include "shape/aam_model.hpp"
 
@@ -36,20 +37,21 @@ py::tuple forward_backward(const Reals& emissions, const Reals& transitions,
 }
 
 // As the pipeline would give them to an action-unit model, for a box that it found.
-py::tuple features_of(Batch& batch, const Aam& aam, float radius_px, const Bytes& pixels,
-                      const Rectangle& sides) {
+py::object features_of(const Analyzer& analyzer, const Aam& aam, float radius_px,
+                       const Bytes& pixels, const Rectangle& sides) {
   const ImageView image = view_of(pixels, false);
-  const auto features = without_gil([&] {
-    const Detection face{box_of(sides), 1};
-    const FacePatch patch(image, face.box);
-    batch.add_faces(image, {&face, 1});
-    const Observation seen = batch.finish_observing().back();
-    if (seen.heads.expression.empty()) throw py::value_error("the model has no `expression` head");
+  const auto features = without_gil([&]() -> std::optional<ExpressionFeatures> {
+    const Detection found{box_of(sides), 1};
+    FaceQueue queue(analyzer.pipeline());
+    queue.add(image, {&found, 1}, 1);
+    const Observation face = queue.take().front().front();
+    if (face.expression_logits.empty()) return {};
+    const FacePatch patch(image, found.box);
     return expression_features(aam.model().appearance(), radius_px, patch,
-                               patch.to_image.inverse()(seen.face.landmarks),
-                               expression_logits(seen.heads));
+                               patch.to_image.inverse()(face.points), face.expression_logits);
   });
-  return py::make_tuple(flat_array(features.parameters), flat_array(features.at_points.bytes));
+  if (!features) return py::none();
+  return py::make_tuple(flat_array(features->parameters), flat_array(features->at_points.bytes));
 }
 
 }  // namespace
@@ -59,7 +61,10 @@ void bind_expression(py::module_& module) {
       .def(py::init<const std::filesystem::path&>(), "file"_a)
       .def_property_readonly("numbers", &ActionUnits::numbers)
       .def_property_readonly("state_counts", &ActionUnits::state_counts);
-  module.attr("USUAL_FRAMES") = ActionUnitChain::kUsualFrames;
+  module.attr("RUNNING_MEAN_FRAMES") = ActionUnitChain::kRunningMeanFrames;
+  module.attr("MOST_STATES") = Crf::kMostStates;
+  module.attr("FACE_POINTS") = kFacePoints;
+  module.attr("CNN_UNITS") = std::vector(std::begin(kCnnUnits), std::end(kCnnUnits));
   module.def("forward_backward", &forward_backward, "emissions"_a, "transitions"_a, "lengths"_a);
   module.def("viterbi", [](const Reals& emissions, const Reals& transitions) {
     return crf_for(emissions, transitions).viterbi(values_of(emissions));

@@ -1,9 +1,7 @@
 #include "attributes/attribute_model.hpp"
-#include "detect/dense_network.hpp"
 #include "facekit/error.hpp"
 #include "facekit/simd.hpp"
 #include "image/grey.hpp"
-#include "model/model_file.hpp"
 #include "python/bindings.hpp"
 
 namespace facekit {
@@ -31,6 +29,31 @@ void bind_simd(py::module_& module) {
   });
 }
 
+Bytes resampled(const ImageView& image, const Rectangle& region, Size size, float degrees) {
+  Bytes rgbx({size.height, size.width, kRgbxBytes});
+  const RgbxView output{rgbx.mutable_data(), size.width, size.height, rgbx.strides(0)};
+  resample(image, box_of(region), output, degrees);
+  return rgbx;
+}
+
+ImageView yuv_view_of(const Bytes& luma, const Bytes& u, const Bytes& v, bool is_709,
+                      bool full_range) {
+  ImageView image = grey_view_of(luma);
+  const ImageView blue = grey_view_of(u), red = grey_view_of(v);
+  const Size half{(image.width + 1) / 2, (image.height + 1) / 2};
+  if (Size{blue.width, blue.height} != half || Size{red.width, red.height} != half ||
+      blue.row_bytes != red.row_bytes) {
+    throw py::value_error("expected two chroma planes of half the size, and of one stride");
+  }
+  image.format = PixelFormat::yuv420;
+  image.chroma = {.u = blue.pixels,
+                  .v = red.pixels,
+                  .row_bytes = blue.row_bytes,
+                  .matrix = is_709 ? YuvMatrix::bt709 : YuvMatrix::bt601,
+                  .full_range = full_range};
+  return image;
+}
+
 // The steps of inference that training shares or checks itself against.
 void bind_steps(py::module_& module) {
   module.def("face_region", [](const Rectangle& face) {
@@ -39,26 +62,20 @@ void bind_steps(py::module_& module) {
   });
   module.def(
       "resample",
-      [](const Bytes& pixels, const Rectangle& region, int width, int height, bool bgr) {
-        const ImageView image = view_of(pixels, bgr);
-        Bytes rgbx({height, width, kRgbxBytes});
-        resample(image, box_of(region), {rgbx.mutable_data(), width, height, rgbx.strides(0)});
-        return rgbx;
+      [](const Bytes& pixels, const Rectangle& region, int width, int height, bool bgr,
+         float degrees) {
+        return resampled(view_of(pixels, bgr), region, {width, height}, degrees);
       },
-      "pixels"_a, "region"_a, "width"_a, "height"_a, "bgr"_a = false);
+      "pixels"_a, "region"_a, "width"_a, "height"_a, "bgr"_a = false, "degrees"_a = 0);
+  module.def("resample_yuv", [](const Bytes& luma, const Bytes& u, const Bytes& v, bool is_709,
+                                bool full_range, const Rectangle& region, int width, int height,
+                                float degrees) {
+    return resampled(yuv_view_of(luma, u, v, is_709, full_range), region, {width, height}, degrees);
+  });
   module.def("to_grey", [](const Bytes& pixels) {
     GreyImage storage;
     const ImageView image = view_of(pixels, false);
     return array_of(without_gil([&] { return as_grey(image, storage); }));
-  });
-  module.def("dense_cells", [](const std::filesystem::path& file, const Bytes& pixels) {
-    const ImageView image = view_of(pixels, false);
-    const DenseNetwork network{ModelFile(file)};
-    DenseNetwork::Workspace workspace;
-    resample(image, bounds(image),
-             workspace.input({image.width, image.height}, network.side_multiple()));
-    const auto cells = network.run(workspace);
-    return py::array_t<float>({cells.rows, cells.columns, cells.stride}, cells.values);
   });
 }
 
@@ -69,6 +86,7 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_errors(module);
   facekit::bind_simd(module);
   facekit::bind_steps(module);
+  facekit::bind_dense(module);
   facekit::bind_shape(module);
   facekit::bind_expression(module);
   facekit::bind_age(module);

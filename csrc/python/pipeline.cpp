@@ -7,20 +7,10 @@
 namespace facekit {
 namespace {
 
-// facekit/layout.py names the columns.
+// The faces' rows, end to end.
 py::array_t<float> table_of(const std::vector<Face>& faces) {
   std::vector<float> cells;
-  for (const auto& [detection, attributes, landmarks, pose, units, track] : faces) {
-    const auto [x, y, w, h] = detection.box;
-    cells.insert(cells.end(),
-                 {x, y, w, h, detection.score, attributes.smile, attributes.male, attributes.age,
-                  static_cast<float>(track), pose.yaw, pose.pitch, pose.roll});
-    cells.insert(cells.end(), attributes.own.begin(), attributes.own.end());
-    for (const Point& point : landmarks) cells.insert(cells.end(), {point.x, point.y});
-    for (const ActionUnit& unit : units) cells.push_back(unit.probability);
-    for (const ActionUnit& unit : units) cells.push_back(unit.state);
-    for (const ActionUnit& unit : units) cells.push_back(unit.intensity);
-  }
+  for (const Face& face : faces) cells.insert(cells.end(), face.values.begin(), face.values.end());
   return flat_array(cells);
 }
 
@@ -30,28 +20,44 @@ py::list tables_of(const std::vector<std::vector<Face>>& pictures) {
   return tables;
 }
 
+NetworkLoader loader_of(const py::function& load_network) {
+  return [&](const std::filesystem::path& file) {
+    return load_network(file).cast<std::shared_ptr<Network>>();
+  };
+}
+
 Analyzer analyzer_of(std::shared_ptr<Detector> detector, std::optional<float> min_face,
                      std::optional<float> min_score, bool attributes, bool geometry,
                      bool expression, bool refine, bool age_hierarchy,
-                     std::map<std::string, std::filesystem::path> files, std::optional<int> gpu,
+                     std::map<std::string, std::filesystem::path> files,
                      const py::function& load_network, const std::filesystem::path& models) {
-  const auto load = [&](const auto& file) {
-    return load_network(file).template cast<std::shared_ptr<Network>>();
-  };
-  return load_analyzer({detector,
-                        {min_face, min_score},
-                        attributes,
-                        geometry,
-                        expression,
-                        refine,
-                        age_hierarchy,
-                        files["model"],
-                        files["age_model"],
-                        files["aam"],
-                        files["au_model"],
-                        gpu,
-                        load},
+  return load_analyzer({.detector = detector,
+                        .detect = {.min_face_px = min_face, .min_score = min_score},
+                        .attributes = attributes,
+                        .geometry = geometry,
+                        .expression = expression,
+                        .refine = refine,
+                        .age_hierarchy = age_hierarchy,
+                        .model = files["model"],
+                        .age_model = files["age_model"],
+                        .aam = files["aam"],
+                        .au_model = files["au_model"],
+                        .load_network = loader_of(load_network)},
                        models);
+}
+
+py::list columns_of(const Analyzer& analyzer) {
+  constexpr const char* kTypeNames[] = {"real", "probability", "integer", "category"};
+  py::list columns;
+  for (const Column& column : analyzer.schema().columns()) {
+    columns.append(
+        py::dict("name"_a = column.name, "task"_a = column.task,
+                 "type"_a = kTypeNames[static_cast<int>(column.type)], "offset"_a = column.offset,
+                 "parts"_a = py::tuple(py::cast(column.parts)),
+                 "categories"_a = py::tuple(py::cast(column.categories)),
+                 "terminal_decimals"_a = column.terminal_decimals, "in_table"_a = column.in_table));
+  }
+  return columns;
 }
 
 void bind_models(py::module_& module) {
@@ -59,15 +65,22 @@ void bind_models(py::module_& module) {
       .def(py::init([](std::string name, TensorShape input, std::vector<std::string> outputs,
                        bool on_gpu, std::map<std::string, std::string> metadata,
                        py::function run) -> std::shared_ptr<Network> {
-             return std::make_shared<PythonNetwork>(
-                 NetworkSignature{name, input, outputs, on_gpu, metadata}, run);
+             return std::make_shared<PythonNetwork>(NetworkSignature{.name = name,
+                                                                     .input = input,
+                                                                     .outputs = outputs,
+                                                                     .on_gpu = on_gpu,
+                                                                     .metadata = metadata},
+                                                    run);
            }),
            "name"_a, "input_shape"_a, "outputs"_a, "on_gpu"_a, "metadata"_a, "run"_a);
 
   py::class_<Detector, std::shared_ptr<Detector>>(module, "Detector");
   module.def("load_detector", &load_detector, "file"_a);
-  module.def("make_detector", &make_detector, "network"_a);
-  module.def("bundled_detector", &bundled_detector, "name"_a, "models"_a);
+  module.def("choose_detector",
+             [](const std::filesystem::path& name_or_file, const py::function& load_network,
+                const std::filesystem::path& models) {
+               return choose_detector(name_or_file, loader_of(load_network), models);
+             });
   module.def("bundled_detector_names", &bundled_detector_names);
   module.def("gpu_named", &gpu_named, "device"_a);
   module.def("associate", &associate, "members"_a, "votes"_a);
@@ -79,19 +92,18 @@ void bind_pipeline(py::module_& module) {
   bind_models(module);
   module.def("load_analyzer", &analyzer_of, py::kw_only(), "detector"_a, "min_face"_a,
              "min_score"_a, "attributes"_a, "geometry"_a, "expression"_a, "refine"_a,
-             "age_hierarchy"_a, "files"_a, "gpu"_a, "load_network"_a, "models"_a);
+             "age_hierarchy"_a, "files"_a, "load_network"_a, "models"_a);
   py::class_<Analyzer>(module, "Analyzer")
-      .def_property_readonly("attributes", &Analyzer::attributes)
+      .def_property_readonly("columns", &columns_of)
       .def_property_readonly("own_attributes", &Analyzer::own_attributes)
-      .def_property_readonly("action_units", &Analyzer::action_units)
       .def("spare_reduction", &Analyzer::spare_reduction);
 
   py::class_<Batch>(module, "Batch")
-      .def(py::init<Analyzer>())
+      .def(py::init<const Analyzer&>())
       .def("add",
            [](Batch& batch, const Bytes& pixels, bool bgr, int reduction) {
              const ImageView image = view_of(pixels, bgr);
-             without_gil([&] { batch.add(image, reduction); });
+             return without_gil([&] { return batch.add_if_fine_enough(image, reduction); });
            })
       .def("finish",
            [](Batch& batch) { return tables_of(without_gil([&] { return batch.finish(); })); });

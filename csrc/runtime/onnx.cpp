@@ -106,6 +106,16 @@ class OnnxNetwork final : public Network {
   std::string input_name_;
 };
 
+// Some of CUDA's libraries are only loaded by the first run.
+void run_once(const Network& network) {
+  TensorShape shape{1, 3, 64, 64};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (const int fixed = network.signature().input[axis]) shape[axis] = fixed;
+  }
+  const std::vector<float> zeros(std::size_t{1} * shape[0] * shape[1] * shape[2] * shape[3]);
+  network.run(zeros.data(), shape, network.signature().outputs);
+}
+
 }  // namespace
 
 bool has_onnx_runtime() { return true; }
@@ -118,7 +128,9 @@ std::shared_ptr<Network> load_onnx(const std::filesystem::path& file, std::optio
     throw ModelError(file.string() + ": not a usable ONNX model: " + error.what());
   }
   try {
-    return std::make_shared<OnnxNetwork>(file, gpu);
+    const auto network = std::make_shared<OnnxNetwork>(file, gpu);
+    run_once(*network);
+    return network;
   } catch (const Ort::Exception& error) {
     throw DeviceError(std::string("CUDA does not work: ") + error.what());
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "facekit/error.hpp"
 #include "facekit/network.hpp"
+#include "runtime/format_version.hpp"
 
 namespace facekit {
 
@@ -10,11 +10,9 @@ inline std::string metadata(const NetworkSignature& signature, const std::string
   return signature.metadata.contains(key) ? signature.metadata.at(key) : "";
 }
 
-inline void require_first_version(const NetworkSignature& signature) {
-  if (const std::string version = metadata(signature, "format_version"); version != "1") {
-    throw ModelError(signature.name + ": has format version " + version +
-                     ", but this facekit reads version 1; upgrade facekit");
-  }
+// From 1 to `newest`; throws ModelError for any other.
+inline int format_version(const NetworkSignature& signature, int newest) {
+  return known_format_version(signature.name, metadata(signature, "format_version"), newest);
 }
 
 }  // namespace facekit

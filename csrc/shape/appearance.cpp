@@ -41,13 +41,6 @@ std::vector<Triangle> read_triangles(const ModelFile& file, int points) {
 
 }  // namespace
 
-Points as_points(std::span<const float> coordinates) {
-  Points points;
-  for (std::size_t i = 0; i + 1 < coordinates.size(); i += 2)
-    points.push_back({coordinates[i], coordinates[i + 1]});
-  return points;
-}
-
 LinearModel::LinearModel(const ModelFile& file, const std::string& name)
     : mean_(file.finite_array(name + ".mean", {0}).values),
       deviations_(file.finite_array(name + ".deviations", {0}).values) {

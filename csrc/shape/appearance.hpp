@@ -80,7 +80,4 @@ class AppearanceModel {
   TextureWarp warp_;
 };
 
-// From x0, y0, x1 and so on.
-Points as_points(std::span<const float> coordinates);
-
 }  // namespace facekit

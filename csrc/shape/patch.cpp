@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
+#include "image/boxes.hpp"
 #include "image/grey_kernel.hpp"
-#include "image/resample.hpp"
 
 namespace facekit {
 namespace {
@@ -16,15 +16,11 @@ constexpr float kLeastHalvedStep = 1.6f;  // patch pixels to a frame's
 FacePatch::FacePatch(GreyImage pixels) : full(std::move(pixels)), half(halved(full.view())) {}
 
 FacePatch::FacePatch(const ImageView& image, const Box& face) {
-  const float side = kRegionOverFace * std::sqrt(face.w * face.h);
-  if (!(face.w > 0 && side >= 1 && side + std::abs(face.x) + std::abs(face.y) < 1e7f)) {
+  const Box region = square_about(face, kRegionOverFace);
+  if (!(face.w > 0 && region.w >= 1 && region.w + std::abs(face.x) + std::abs(face.y) < 1e7f)) {
     throw std::invalid_argument("a face's box must be x, y, w, h, with a size");
   }
-  const Box region{face.x + (face.w - side) / 2, face.y + (face.h - side) / 2, side, side};
-  thread_local std::vector<std::uint8_t> colour(kSide * kSide * kRgbxBytes);
-  const RgbxView view{colour.data(), kSide, kSide, kSide * kRgbxBytes};
-  resample(image, region, view);
-  as_grey(view.readable(), full);
+  full = grey_crop(image, region, {kSide, kSide});
   half = halved(full.view());
   to_image = from_crop(region, kSide);
 }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+
+#include "image/angles.hpp"
 
 namespace facekit {
 namespace {
@@ -23,10 +24,9 @@ Pose pose_of(const HeadAxes& axes) {
   // The sum and the difference of two unit vectors are at right angles, and favour neither.
   const Vector sum = unit_sum(a, 1, b), difference = unit_sum(a, -1, b);
   const Vector right = unit_sum(sum, 1, difference), up = unit_sum(sum, -1, difference);
-  constexpr float kDegrees = 180 / std::numbers::pi;
-  return {-kDegrees * std::asin(std::clamp(right[2], -1.f, 1.f)),
-          kDegrees * std::atan2(up[2], right[0] * up[1] - right[1] * up[0]),
-          kDegrees * std::atan2(right[1], right[0])};
+  return {-degrees(std::asin(std::clamp(right[2], -1.f, 1.f))),
+          degrees(std::atan2(up[2], right[0] * up[1] - right[1] * up[0])),
+          degrees(std::atan2(right[1], right[0]))};
 }
 
 }  // namespace facekit

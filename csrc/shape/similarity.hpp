@@ -10,6 +10,14 @@ namespace facekit {
 
 using Points = std::vector<Point>;
 
+// From x and y in turn.
+inline Points as_points(std::span<const float> coordinates) {
+  Points points(coordinates.size() / 2);
+  for (std::size_t i = 0; i < points.size(); ++i)
+    points[i] = {coordinates[2 * i], coordinates[2 * i + 1]};
+  return points;
+}
+
 // A turn and a scaling (together, the complex number a + ib), and then a shift.
 struct Similarity {
   float a = 1;

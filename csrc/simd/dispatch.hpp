@@ -13,14 +13,18 @@
   namespace avx2 {                          \
   declaration;                              \
   }                                         \
+  namespace avxvnni {                       \
+  declaration;                              \
+  }                                         \
   namespace avx512 {                        \
   declaration;                              \
   }
 
-#define FACEKIT_DISPATCH(kernel)                      \
-  (simd_level() == SimdLevel::avx512 ? avx512::kernel \
-   : simd_level() == SimdLevel::avx2 ? avx2::kernel   \
-                                     : baseline::kernel)
+#define FACEKIT_DISPATCH(kernel)                          \
+  (simd_level() == SimdLevel::avx512    ? avx512::kernel  \
+   : simd_level() == SimdLevel::avxvnni ? avxvnni::kernel \
+   : simd_level() == SimdLevel::avx2    ? avx2::kernel    \
+                                        : baseline::kernel)
 
 #else
 

@@ -5,8 +5,20 @@
 
 #include "facekit/simd.hpp"
 
+#ifdef FACEKIT_X86_LEVELS
+#include <cpuid.h>
+#endif
+
 namespace facekit {
 namespace {
+
+#ifdef FACEKIT_X86_LEVELS
+// Clang 16 has no name for it in __builtin_cpu_supports.
+bool has_avx_vnni() {
+  unsigned eax, ebx, ecx, edx;
+  return __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && (eax & bit_AVXVNNI);
+}
+#endif
 
 SimdLevel supported_level_named(std::string_view name) {
   std::string choices;
@@ -32,6 +44,7 @@ std::vector<SimdLevel> supported_simd_levels() {
   std::vector<SimdLevel> levels{SimdLevel::baseline};
 #ifdef FACEKIT_X86_LEVELS
   if (__builtin_cpu_supports("avx2")) levels.push_back(SimdLevel::avx2);
+  if (__builtin_cpu_supports("avx2") && has_avx_vnni()) levels.push_back(SimdLevel::avxvnni);
   if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
     levels.push_back(SimdLevel::avx512);
@@ -45,7 +58,7 @@ SimdLevel simd_level() { return current_level().load(std::memory_order_relaxed);
 void set_simd_level(std::string_view name) { current_level() = supported_level_named(name); }
 
 std::string_view simd_level_name(SimdLevel level) {
-  constexpr std::string_view kNames[] = {"baseline", "avx2", "avx512"};
+  constexpr std::string_view kNames[] = {"baseline", "avx2", "avxvnni", "avx512"};
   return kNames[static_cast<int>(level)];
 }
 

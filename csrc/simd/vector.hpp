@@ -31,6 +31,13 @@ constexpr int kVectorBytes = 16;
 constexpr int kRegisters = 16;
 #endif
 
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+#define FACEKIT_DOT4
+constexpr bool kHasDot4 = true;  // add_dot4() is one instruction
+#else
+constexpr bool kHasDot4 = false;
+#endif
+
 constexpr int kLanes = kVectorBytes / 4;  // of 32 bits
 constexpr int kBlocks = kVectorBytes / 16;  // of 16 bytes, within which bytes can be shuffled
 
@@ -59,6 +66,13 @@ FACEKIT_INLINE void store(void* to, Value value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+// Stops the compiler from putting off a sum's additions, and so running out of registers.
+FACEKIT_INLINE void keep_in_register([[maybe_unused]] I32& values) {
+#ifdef __SSE2__
+  asm("" : "+x"(values));
+#endif
+}
+
 // The same four bytes in every lane.
 FACEKIT_INLINE U8 broadcast_quad(const void* from) { return U8(I32{} + load<std::int32_t>(from)); }
 
@@ -67,6 +81,8 @@ FACEKIT_INLINE U8 broadcast_quad(const void* from) { return U8(I32{} + load<std:
 FACEKIT_INLINE I32 add_dot4(I32 sums, U8 bytes, U8 weights) {
 #if defined(FACEKIT_AVX512)
   return I32(_mm512_dpbusd_epi32(__m512i(sums), __m512i(bytes), __m512i(weights)));
+#elif defined(__AVXVNNI__)
+  return I32(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(bytes), __m256i(weights)));
 #elif defined(FACEKIT_AVX2)
   const __m256i pairs = _mm256_maddubs_epi16(__m256i(bytes), __m256i(weights));
   return sums + I32(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));

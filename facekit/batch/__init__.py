@@ -1,1 +1,1 @@
-"""Running many inputs: scheduling, and the job behind `facekit analyze`."""
+"""Running many inputs into one table: in order, resumably, and on a cluster."""

@@ -2,31 +2,28 @@
 
 from collections.abc import Generator, Iterable
 from itertools import chain, groupby
-from typing import TYPE_CHECKING
 
 from facekit.analyzer import Analyzer
-from facekit.batch.schedule import ordered_map
+from facekit.analyzer.sink import Sink
 from facekit.batch.spool import chained
 from facekit.faces import Faces
-from facekit.io.video import is_video
-
-if TYPE_CHECKING:
-    from facekit.io.drawing import DrawingFolder
+from facekit.media.video import is_video
 
 
 def analyze_files(
-    analyzer: Analyzer, files: Iterable[str], drawings: "DrawingFolder | None" = None
+    analyzer: Analyzer, files: Iterable[str], sink: Sink | None = None
 ) -> Generator[Faces, None, None]:
     def frames_of(file: str, threads: int) -> Generator[Faces, None, None]:
-        frames = analyzer.video(file, threads=threads)
-        yield from drawings.save_video(file, frames) if drawings else frames
+        yield from analyzer.video(file, threads=threads, sink=sink)
 
     for are_videos, group in groupby(files, is_video):
         if not are_videos:
-            photos = analyzer.map(group)
-            yield from ordered_map(drawings.save, photos, analyzer.threads) if drawings else photos
+            yield from analyzer.map(group, sink=sink)
             continue
         videos = list(group)
         at_once = min(len(videos), analyzer.threads)
         streams = (frames_of(file, analyzer.threads // at_once) for file in videos)
-        yield from chained(streams, at_once) if at_once > 1 else chain.from_iterable(streams)
+        if at_once > 1:
+            yield from chained(streams, at_once, shared=analyzer.schema)
+        else:
+            yield from chain.from_iterable(streams)

@@ -1,19 +1,21 @@
 """A run's table on disk: begun anew, or taken up where it stopped."""
 
 import fcntl
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from facekit.atomic import refuse_existing, remove_partials
-from facekit.batch.journal import Journal, remaining
+from facekit.atomic import naming, partial_of, refuse_existing, remove_partials
+from facekit.batch.journal import Journal, stamp_of
+from facekit.batch.resume import Resumption, Span, plan_resumption
+from facekit.batch.tally import Tally, write_all, write_in_batches
 from facekit.faces import Faces
-from facekit.io.parquet import ParquetWriter, parts_folder
-from facekit.io.writers import CsvWriter, FileWriter, JsonLinesWriter, StoredRow
+from facekit.faces.schema import Schema
+from facekit.tables.lines import CsvWriter, JsonLinesWriter
+from facekit.tables.parquet import ParquetWriter, parts_folder
+from facekit.tables.writer import FileWriter
 
 WRITERS: dict[str, type[FileWriter]] = {
     ".csv": CsvWriter,
@@ -21,13 +23,8 @@ WRITERS: dict[str, type[FileWriter]] = {
     ".parquet": ParquetWriter,
 }
 
-
-@dataclass(frozen=True)
-class Progress:
-    """What an earlier run has done for good."""
-
-    sources: Counter[str]
-    failures: list[StoredRow]
+# From files, and a function that counts them, to their results in order.
+Analysis = Callable[[Iterable[str], Callable[[], int]], AbstractContextManager[Iterator[Faces]]]
 
 
 class Output:
@@ -36,6 +33,7 @@ class Output:
     def __init__(
         self,
         file: Path,
+        schema: Schema,
         settings: dict[str, Any],
         overwrite: bool = False,
         resume: bool = False,
@@ -47,61 +45,76 @@ class Output:
             raise ValueError(f"{file} is a folder")
         if overwrite and resume:
             raise ValueError("choose one of --overwrite and --resume")
-        self._file, self._kind = file, kinds[file.suffix.lower()]
-        self._journal = Journal(file, settings)
-        self.resumes = resume and (file.exists() or parts_folder(file).exists())
-        self._had_ended = self.resumes and self._journal.check()
         for path in file, parts_folder(file):
             refuse_existing(path, overwrite or resume, "--overwrite or --resume")
-        self.progress = Progress(Counter(), [])
+        self._file, self._writer = file, kinds[file.suffix.lower()](file, schema)
+        self._journal, self._plan = Journal(file, settings), Resumption()
+        self.exists = file.exists() or any(parts_folder(file).glob("part-*"))
+        self.resumes = resume and self.exists
+
+    @property
+    def kept_inputs(self) -> int:
+        return len(self._plan.kept_stamps)
 
     @contextmanager
-    def opened(self, blank: Faces, files: Iterable[str]) -> Iterator[FileWriter]:
-        """`blank` is any result with the run's columns. The writer is the caller's to close."""
+    def claimed(self, files: Iterable[str]) -> Iterator[None]:
+        """Keeps other runs out, and decides which rows stay. The table is not changed yet."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
         with _locked(self._file):
-            writer = self._kind(self._file, blank)
-            kept = self._keep(writer, files) if self.resumes else None
-            if not self.resumes:
-                writer.discard()  # first, so that no old row ever stands under the new settings
-            for path in self._file, parts_folder(self._file), self._journal.file:
-                remove_partials(path)
-            self._journal.save()
-            writer.open(kept)
-            yield writer
-            self._journal.save(ended=True)
+            if self.resumes:
+                self._plan = plan_resumption(self._writer, self._journal.read(), files)
+            yield
 
-    def left_of(self, files: Iterable[str]) -> Iterator[str]:
-        return remaining(files, self.progress.sources, self._kind.written)
+    def write(self, files: Iterable[str], analysis: Analysis) -> Tally:
+        """Makes the table that of these files, which are those that it was claimed for."""
+        plan, tally = self._plan, Tally()
+        if not self.resumes:
+            self._writer.discard()  # first, so that no old row ever stands under the new settings
+        for path in self._file, parts_folder(self._file), self._journal.file:
+            remove_partials(path)
+        self._journal.begin(plan.kept_stamps)
+        end = plan.end_in_place()
+        self._writer.open(self._rebuild(analysis, tally) if end is None else end)
 
-    def _keep(self, writer: FileWriter, files: Iterable[str]) -> StoredRow | None:
-        """The last row that stays. The last input's rows may be cut short, so those go."""
-        sources, failures = self.progress.sources, self.progress.failures
-        kept = last = None
-        for _, rows in groupby(writer.stored_rows(), lambda row: row.source):
-            kept = last
-            for last in rows:
-                if last.error:
-                    failures.append(last)
-            assert last
-            sources[last.source] += 1
-        if self._had_ended:
-            kept = last
-        elif last:
-            sources[last.source] -= 1
-            failures[:] = [row for row in failures if kept and row.end <= kept.end]
-        if strangers := sources - Counter(map(self._kind.written, files)):
-            raise ValueError(
-                f"cannot resume {self._file}: it has rows for {next(iter(strangers))}, which is "
-                "not among the inputs; name them as before"
-            )
-        return kept
+        def later_files() -> Iterator[str]:
+            return islice(files, plan.inputs, None)
+
+        stamped = self._journal.stamping(later_files())
+        with analysis(stamped, lambda: sum(1 for _ in later_files())) as results:
+            write_all(tally.counting(results), self._writer)
+        self._journal.end()
+        return tally
+
+    def _rebuild(self, analysis: Analysis, tally: Tally) -> int:
+        """Puts new rows among those that stay, in a copy. Returns the end of the last row."""
+        files = self._plan.files
+        stamps = list(map(stamp_of, files))
+        with partial_of(self._file) as folder, analysis(files, lambda: len(files)) as results:
+            folder.mkdir()
+            copy = type(self._writer)(folder / self._file.name, self._writer.schema)
+            copy.discard()
+            copy.open(0)
+            by_input = groupby(tally.counting(results), lambda faces: faces.source)
+            for is_kept, steps in groupby(self._plan.steps, lambda step: isinstance(step, Span)):
+                if is_kept:
+                    for span in steps:
+                        assert isinstance(span, Span)
+                        copy.copy_rows(self._writer, span.start, span.end)
+                else:
+                    write_in_batches((faces for _ in steps for faces in next(by_input)[1]), copy)
+            copy.close(complete=True)
+            self._writer.replace_with(copy.output)
+        self._journal.add(stamps)  # only now, or a kill could leave them beside the old rows
+        return max(row.end for row in self._writer.stored_rows())
 
 
 @contextmanager
 def _locked(table: Path) -> Iterator[None]:
-    """Two runs on one table would double its rows."""
-    with (lock := table.with_name(f".{table.name}.lock")).open("w") as file:
+    """Two runs on one table would double its rows. Not `filelock`, which is slow to import."""
+    lock = table.with_name(f".{table.name}.lock")
+    with naming(lock):
+        file = lock.open("w")
+    with file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

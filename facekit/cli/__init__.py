@@ -1,17 +1,39 @@
 """The `facekit` command. Each subcommand imports what it needs when it runs, so help is quick."""
 
+from typing import Annotated
+
 import typer
 
+from facekit import __version__
 from facekit.cli import analyze, convert, evaluate, head, info, summarize, train
 
 app = typer.Typer(
-    help="Photos and videos in, a table of faces out.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"facekit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Photos and videos in, a table of faces out."""
+
+
 app.command()(analyze.analyze)
 app.command()(summarize.summarize)
 app.command()(evaluate.evaluate)

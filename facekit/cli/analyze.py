@@ -5,9 +5,9 @@ import time
 from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from facekit.cli import options
 from facekit.cli.exits import (
@@ -21,7 +21,7 @@ from facekit.cli.exits import (
 )
 
 if TYPE_CHECKING:
-    from facekit.batch.job import Tally
+    from facekit.batch.tally import Tally
 
 
 class TableFormat(StrEnum):
@@ -30,6 +30,7 @@ class TableFormat(StrEnum):
 
 
 def analyze(
+    context: Context,
     inputs: Annotated[
         list[str],
         Argument(metavar="INPUT...", help="Pictures, videos, or folders to search recursively."),
@@ -84,29 +85,31 @@ def analyze(
     run had to stop.
     """
     from facekit.cli.job import Call, Job
-    from facekit.io.images import lift_pillows_limit
+    from facekit.media.headers import configure_pillow
 
     started, openface = time.monotonic(), table_format == TableFormat.OPENFACE
-    lift_pillows_limit()
-    settings: dict[str, Any] = {
-        "tasks": "landmarks,pose,expression" if openface else tasks,
-        **{"detector": detector, "combine": combine, "model": model, "age_model": age_model},
-        **{"aam": options.aam_choice(aam), "au_model": au_model, "min_face": min_face},
-        **{"min_score": min_score, "device": device, "threads": threads},
-    }
+    configure_pillow()
+    settings = options.analyzer_settings(context)
+    settings["tasks"] = "landmarks,pose,expression" if openface else tasks
     with ctrl_c_ends_the_process(), errors_exit_with(RUN_STOPPED), ExitStack() as stack:
         with errors_exit_with(WRONG_CALL):
-            part = _shard_of(shard or "0/1")
-            job = Job(
-                Call(inputs, settings, output, openface, draw, overwrite, resume, part, ray), stack
+            call = Call(
+                inputs=inputs,
+                settings=settings,
+                output=output,
+                openface=openface,
+                draw=draw,
+                overwrite=overwrite,
+                resume=resume,
+                shard=_shard_of(shard or "0/1"),
+                cluster=ray,
             )
-        tally, table = job.run(), job.table
+            job = Job(call, stack)
+        tally = job.run()
     _summarise(tally, job.files.passed_over, time.monotonic() - started)
-    if table and table.resumes:
-        say(f"resumed after {_count(table.progress.sources.total(), 'input')}")
-        if failures := table.progress.failures:
-            say_failed(len(failures), failures[0].source, failures[0].error)
-    if tally.failed or (table and table.progress.failures):
+    if job.table and job.table.resumes:
+        say(f"resumed after {_count(job.table.kept_inputs, 'input')}")
+    if tally.failed:
         raise Exit(SOME_INPUTS_FAILED)
 
 
@@ -125,7 +128,8 @@ def _summarise(tally: "Tally", passed_over: int, seconds: float) -> None:
     say(f"{_count(tally.faces, 'face')} in {' and '.join(places)}, {seconds:.1f} s")
     if passed_over:
         say(
-            f"passed over {_count(passed_over, 'file')}: hidden, or not named as a picture or video"
+            f"passed over {_count(passed_over, 'file')}: hidden, facekit's own, "
+            "or not named as a picture or video"
         )
     if (first := tally.first_failure) is not None:
         say_failed(tally.failed, first.source, first.error)

@@ -44,7 +44,7 @@ def convert(
             case ".toml" | ".onnx", _:
                 raise ValueError(f"{file} does not convert to {output.suffix}; see --help")
             case _:
-                from facekit.cascade.files import read_parts, write_parts
+                from facekit.classic.cascade.files import read_parts, write_parts
 
                 write_parts(read_parts(file), output)
     say(f"wrote {output}")

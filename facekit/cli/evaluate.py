@@ -2,13 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from facekit.atomic import replacing
 from facekit.cli import options
-from facekit.cli.exits import SOME_INPUTS_FAILED, WRONG_CALL, errors_exit_with, say, say_failed
+from facekit.cli.exits import (
+    RUN_STOPPED,
+    SOME_INPUTS_FAILED,
+    WRONG_CALL,
+    errors_exit_with,
+    say,
+    say_failed,
+)
 
 if TYPE_CHECKING:
     from facekit.evaluate.evaluation import Evaluation
@@ -17,6 +24,7 @@ CURVE_MIN_SCORE = 0.05
 
 
 def evaluate(
+    context: Context,
     folder: Annotated[
         Path, Argument(metavar="SET", help="A folder with a labels.csv beside its files.")
     ],
@@ -42,7 +50,7 @@ def evaluate(
         Option(metavar="FILE", help="Write a report here, with plots and the worst mistakes."),
     ] = None,
     results: Annotated[
-        Path | None, Option(metavar="TABLE", help="Judge this table, and analyse nothing.")
+        Path | None, Option(metavar="TABLE", help="Score this table, and analyse nothing.")
     ] = None,
     tasks: Annotated[
         str | None, Option(metavar="LIST", help="Unset, all, or detect for a set of boxes.")
@@ -67,16 +75,12 @@ def evaluate(
     from facekit.batch.inputs import analyze_files
     from facekit.cli.progress import with_progress
     from facekit.evaluate.evaluation import LabelledSet, table_of
-    from facekit.io.images import lift_pillows_limit
-    from facekit.io.labels import chosen_split
-    from facekit.io.table import read_table
+    from facekit.media.headers import configure_pillow
+    from facekit.tables.labels import chosen_split
+    from facekit.tables.reading import read_table
 
-    lift_pillows_limit()
-    settings: dict[str, Any] = {
-        **{"detector": detector, "combine": combine, "model": model, "age_model": age_model},
-        **{"aam": options.aam_choice(aam), "au_model": au_model, "min_face": min_face},
-        **{"device": device, "threads": threads},
-    }
+    configure_pillow()
+    settings = options.analyzer_settings(context)
     with errors_exit_with(WRONG_CALL):
         options.prepare_outputs([json_file, html], [results, folder / "labels.csv"], overwrite)
         if results:
@@ -86,15 +90,13 @@ def evaluate(
             heads = Analyzer(tasks="attributes", **settings).no_faces().columns if model else ()
         labelled = LabelledSet(folder, chosen_split(folder, split), by or (), heads)
         if not results:
-            analyzer = Analyzer(
-                tasks=tasks or ("all" if labelled.describes_faces else "detect"),
-                min_score=CURVE_MIN_SCORE
-                if min_score is None and labelled.locates_faces
-                else min_score,
-                **settings,
-            )
+            settings["tasks"] = tasks or ("all" if labelled.describes_faces else "detect")
+            if min_score is None and labelled.locates_faces:
+                settings["min_score"] = CURVE_MIN_SCORE
             files = [str(photo.path) for photo in labelled.photos]
-            table = table_of(with_progress(analyze_files(analyzer, files), files))
+            found = analyze_files(Analyzer(**settings), files)
+            with errors_exit_with(RUN_STOPPED):
+                table = table_of(with_progress(found, lambda: len(files)))
         evaluation = labelled.evaluate(table)
         _write(evaluation, json_file, html)
     _show(evaluation)
@@ -119,7 +121,7 @@ def _show(evaluation: "Evaluation") -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from facekit.io.writers import printable
+    from facekit.tables.cells import printable
 
     labelled = evaluation.labelled
     say(f"{evaluation.overall.rows:,} rows of {labelled.split or 'every split'}")

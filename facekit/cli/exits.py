@@ -9,6 +9,8 @@ from importlib.util import find_spec
 
 import typer
 
+from facekit.atomic import NO_ROOM
+
 SOME_INPUTS_FAILED = 1
 WRONG_CALL = 2
 RUN_STOPPED = 3
@@ -21,7 +23,7 @@ def say(message: str) -> None:
 
 
 def say_failed(count: int, first_source: str | None, first_error: str | None) -> None:
-    from facekit.io.writers import printable
+    from facekit.tables.cells import printable
 
     say(printable(f"{count} failed, first {first_source}: {first_error}"))
 
@@ -54,7 +56,8 @@ def errors_exit_with(status: int) -> Iterator[None]:
     except BrokenPipeError:
         raise  # `facekit analyze | head`; Typer ends quietly
     except (ValueError, OSError, DeviceError, ModelError) as error:
-        from facekit.io.writers import printable
+        from facekit.tables.cells import printable
 
         say("facekit: " + "\n".join(map(printable, str(error).split("\n"))))
-        raise typer.Exit(status) from error
+        is_full = getattr(error, "errno", None) in NO_ROOM
+        raise typer.Exit(RUN_STOPPED if is_full else status) from error

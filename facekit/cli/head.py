@@ -75,7 +75,7 @@ def simulate(
     from facekit.analyzer import Analyzer
     from facekit.head import Head
     from facekit.head.simulation import loop, record, scenes
-    from facekit.io.video_writer import video_writer
+    from facekit.render.video_writer import video_writer
 
     with errors_exit_with(WRONG_CALL):
         plot = plot or output.with_suffix(".png")
@@ -125,7 +125,9 @@ def run(
     with errors_exit_with(WRONG_CALL):
         head = Head(file)
         analyzer = Analyzer(tasks="attributes", detector=detector, model=model, device=device)
-        usual = [signal.signal(each, lambda number, _: signals.append(number)) for each in ending]
+        earlier_handlers = [
+            signal.signal(each, lambda number, _: signals.append(number)) for each in ending
+        ]
         reporter = _Reporter()
         try:
             fault = run_robot(
@@ -133,9 +135,10 @@ def run(
                 analyzer,
                 lambda: bool(signals) or (seconds is not None and reporter.elapsed >= seconds),
                 reporter.report,
+                say,
             )
         finally:
-            for each, handler in zip(ending, usual, strict=True):
+            for each, handler in zip(ending, earlier_handlers, strict=True):
                 signal.signal(each, handler)
     _exit_if_stopped(fault)
 
@@ -146,7 +149,7 @@ class _Reporter:
 
     def report(self, observation: "Observation", command: "Command") -> None:
         from facekit.faces import Faces
-        from facekit.io.drawing import caption
+        from facekit.render.drawing import caption
 
         self._started = self._started or time.monotonic()
         self.elapsed, frame = (

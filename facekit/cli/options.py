@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from facekit.atomic import refuse_existing
 
@@ -39,7 +39,7 @@ MinFace = Annotated[
     float | None,
     Option(
         metavar="PX",
-        help="Find faces down to this size. Unset, about 1/25 of a large photo's height.",
+        help="Find faces down to this size. Unset, about 1/40 of a large photo's height.",
     ),
 ]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]", help="auto takes CUDA where it works.")]
@@ -47,8 +47,18 @@ Threads = Annotated[int | None, Option(metavar="N", help="Unset, every usable co
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
 
 
-def aam_choice(given: str | None) -> str | Literal[False] | None:
-    return False if given == "none" else given
+ANALYZER_OPTIONS = (
+    *("detector", "combine", "min_face", "min_score"),
+    *("model", "age_model", "aam", "au_model", "device", "threads"),
+)
+
+
+def analyzer_settings(context: Context) -> dict[str, Any]:
+    """The Analyzer's keywords, but for `tasks`, from a command's options of the same names."""
+    settings = {name: context.params[name] for name in ANALYZER_OPTIONS}
+    if settings["aam"] == "none":
+        settings["aam"] = False
+    return settings
 
 
 def prepare_outputs(

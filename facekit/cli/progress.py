@@ -1,12 +1,12 @@
 """A progress bar for whoever is watching."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from facekit.faces import Faces
 
 
-def with_progress(results: Iterable[Faces], files: Iterable[str]) -> Iterator[Faces]:
+def with_progress(results: Iterable[Faces], count_files: Callable[[], int]) -> Iterator[Faces]:
     if not sys.stderr.isatty():
         yield from results
         return
@@ -16,7 +16,7 @@ def with_progress(results: Iterable[Faces], files: Iterable[str]) -> Iterator[Fa
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
-        task, source, done = progress.add_task("files", total=sum(1 for _ in files)), None, 0
+        task, source, done = progress.add_task("files", total=count_files()), None, 0
         for faces in results:
             done, source = done + (faces.source != source), faces.source
             label = "files" if faces.frame is None else f"frame {faces.frame:,}"

@@ -27,14 +27,14 @@ def summarize(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Give each track's action-unit rates and episodes."""
-    from facekit.io.writers import printable
-    from facekit.summary import Episode, Rate, read_tracks
+    from facekit.summary.tracks import Episode, Rate, read_tracks
+    from facekit.tables.cells import printable
 
     with errors_exit_with(WRONG_CALL):
         options.prepare_outputs([output, episodes, plot], [table], overwrite)
         tracks = read_tracks(table)
         if plot:
-            from facekit.io.unit_plot import plot_tracks
+            from facekit.summary.plot import plot_tracks
 
             plot_tracks(tracks, plot)
         if episodes:
@@ -60,7 +60,7 @@ def summarize(
 def _write(file: Path, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     import csv
 
-    from facekit.io.writers import no_formula
+    from facekit.tables.cells import no_formula
 
     with replacing(file) as partial, partial.open("w", encoding="utf-8", newline="") as out:
         table = csv.writer(out)

@@ -76,22 +76,26 @@ def detector(
     start: Annotated[
         str | None, Option(metavar="dense|FILE", help="A detector to go on from. Unset, none.")
     ] = None,
-    steps: StepsOption = 76_000,
+    steps: Annotated[int, Option(min=1, metavar="N", help="The search network's steps.")] = 76_000,
+    verifier_steps: Annotated[
+        int | None, Option(min=1, metavar="N", help="Unset, half as many as --steps.")
+    ] = None,
     seed: SeedOption = 0,
 ) -> None:
-    """Train and quantise the dense detector, from boxes x, y, w, h.
+    """Train the dense detector's search network and verifier, from boxes x, y, w, h.
 
     A photo that a SET lists without a box must show no face.
     """
-    require_extra("train", "torch")
+    require_extra("train", "torch", "sklearn")
     from facekit import models
-    from facekit.train.detector.trainer import train_detector
+    from facekit.train.detector.trainer import DetectorData, train_detector
     from facekit.train.run import Run
 
     with errors_exit_with(WRONG_CALL):
         _require_container(output)
         first = models.DETECTORS.get(start, Path(start)) if start else None
-        train_detector(sets, unlabelled or [], teacher, first, Run(output, steps, seed))
+        data = DetectorData(labelled=sets, unlabelled=unlabelled or [], teacher=teacher)
+        train_detector(data, first, verifier_steps or (steps + 1) // 2, Run(output, steps, seed))
     say(f"wrote {output}; use it with --detector")
 
 
@@ -130,7 +134,7 @@ def attributes(
 
     The detector finds the face where a row has no box.
     """
-    require_extra("train", "torch", "onnx", "huggingface_hub")
+    require_extra("train", "torch", "onnxscript", "huggingface_hub")
     from facekit.analyzer import Analyzer
     from facekit.train.attributes import recipes
     from facekit.train.attributes.trainer import train_attributes
@@ -200,7 +204,13 @@ def cascade(
     from facekit.train.run import Run
 
     with errors_exit_with(WRONG_CALL):
-        recipe = Recipe(window, features, StageGoal(hit_rate, false_alarm_rate), samples, mirror)
+        recipe = Recipe(
+            window=window,
+            features=features,
+            goal=StageGoal(hit_rate, false_alarm_rate),
+            samples=samples,
+            mirror=mirror,
+        )
         train_cascade(objects, background, recipe, Run(output, stages, seed))
     say(f"wrote {output}; use it with --detector or facekit.CascadeClassifier")
 
@@ -261,7 +271,7 @@ def geometry(
     seed: SeedOption = 0,
 ) -> None:
     """Give the multi-task CNN its heads for 68 points, pose and expression."""
-    require_extra("train", "torch", "onnx")
+    require_extra("train", "torch", "onnxscript")
     from facekit import models
     from facekit.analyzer import Analyzer
     from facekit.train.geometry.trainer import train_geometry
@@ -289,7 +299,7 @@ def aam(
     seed: SeedOption = 0,
 ) -> None:
     """Train an active appearance model, and the regressions that fit it."""
-    require_extra("train", "scipy")
+    require_extra("train", "scipy", "sklearn")
     from facekit import models
     from facekit.analyzer import Analyzer
     from facekit.train.aam.trainer import train_aam
@@ -319,7 +329,7 @@ def au(
     seed: SeedOption = 0,
 ) -> None:
     """Train a CRF for each action unit, from coded videos and photos."""
-    require_extra("train", "scipy")
+    require_extra("train", "scipy", "sklearn")
     from facekit.train.run import Run
     from facekit.train.units.trainer import train_units
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pyarrow.types import is_large_string, is_string
 
-from facekit.io.labels import LabelledPhoto
-from facekit.io.table import TEXT_COLUMNS, as_unicode
-from facekit.layout import POINT_COLUMNS
+from facekit.faces.arrow import as_unicode
+from facekit.faces.schema import POINT_COLUMNS
+from facekit.tables.labels import LabelledPhoto
 
 Numbers = NDArray[np.floating]
 Mask = NDArray[np.bool_]
@@ -71,7 +72,7 @@ def found_faces(results: Any, photos: Sequence[LabelledPhoto], folder: Path) -> 
         | {
             name: results[name].cast("float64").to_numpy()
             for name in results.column_names
-            if name not in TEXT_COLUMNS
+            if not is_string(results[name].type) and not is_large_string(results[name].type)
         }
     )
     return faces.take(faces.has("photo") & faces.has("w"))
@@ -81,7 +82,7 @@ def paired(labels: Columns, faces: Columns) -> Columns:
     """For each label, the face about its box or its 68 points, or else the largest; or NaN."""
     boxes, given = faces.stack(BOX), labels.stack(BOX)
     centres = given[:, :2] + given[:, 2:] / 2
-    of_points = labels.stack(POINT_COLUMNS).reshape(-1, 68, 2).mean(axis=1)
+    of_points = labels.stack(POINT_COLUMNS).reshape(len(labels), -1, 2).mean(axis=1)
     centres = np.where(np.isnan(centres), of_points, centres)
     chosen, found = np.full(len(labels), len(faces)), faces.by_picture()
     for picture, rows in labels.by_picture().items():

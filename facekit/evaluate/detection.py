@@ -18,12 +18,14 @@ def has_six_points(labels: Columns) -> bool:
     return "x5" in labels and "x6" not in labels
 
 
-def judge_detection(labels: Columns, chosen: Mask, faces: Columns, findings: Findings) -> None:
+def add_detection_metrics(
+    labels: Columns, chosen: Mask, faces: Columns, findings: Findings
+) -> None:
     """In the pictures that have a chosen label. Finding any other label counts for nothing."""
     faces = faces.take(np.isin(faces["photo"], labels["photo"][chosen]))
     faces = faces.take(np.argsort(-faces["score"], kind="stable"))
     by_box = "w" in labels
-    matches = _matches(labels, faces, _overlaps if by_box else _holds_eyes_and_mouth)
+    matches = _matches(labels, faces, _overlaps_enough if by_box else _holds_eyes_and_mouth)
     counted = chosen & labels.has("w" if by_box else "x0") & (labels["invalid"] != 1)
     subsets = {f"ap_{name}": counted & (labels[name] == 1) for name in SUBSETS if name in labels}
 
@@ -50,7 +52,7 @@ def judge_detection(labels: Columns, chosen: Mask, faces: Columns, findings: Fin
     findings.add_mistakes("Largest faces missed", labels, missed * sizes, lambda row: "missed")
 
 
-def judge_backgrounds(labels: Columns, faces: Columns, findings: Findings) -> None:
+def add_background_metrics(labels: Columns, faces: Columns, findings: Findings) -> None:
     faces = faces.take(np.isin(faces["photo"], labels["photo"]))
     findings.figures["boxes_an_image"] = len(faces) / len(np.unique(labels["photo"]))
     _add_false_alarms(faces, faces.has("w"), findings)
@@ -81,15 +83,18 @@ def _hits(matches: np.typing.NDArray[np.int64], counted: Mask) -> Mask:
     return np.asarray(hits & (kept >= 0))
 
 
-def _overlaps(boxes: Numbers, labels: Columns) -> Numbers:
-    a, b = boxes[:, None], labels.stack(BOX)
-    low, high = (
-        np.maximum(a[..., :2], b[:, :2]),
-        np.minimum(a[..., :2] + a[..., 2:], b[:, :2] + b[:, 2:]),
-    )
+def overlaps(boxes: Numbers, others: Numbers) -> Numbers:
+    """The intersection over union of each (x, y, w, h) box with each of the others."""
+    a, b = boxes[:, None], others
+    low = np.maximum(a[..., :2], b[:, :2])
+    high = np.minimum(a[..., :2] + a[..., 2:], b[:, :2] + b[:, 2:])
     shared = (high - low).clip(0).prod(axis=2)
-    overlaps = shared / (a[..., 2:].prod(axis=2) + b[:, 2:].prod(axis=1) - shared + 1e-9)
-    return np.asarray(overlaps * (overlaps >= LEAST_OVERLAP))
+    return np.asarray(shared / (a[..., 2:].prod(axis=2) + b[:, 2:].prod(axis=1) - shared + 1e-9))
+
+
+def _overlaps_enough(boxes: Numbers, labels: Columns) -> Numbers:
+    shares = overlaps(boxes, labels.stack(BOX))
+    return np.asarray(shares * (shares >= LEAST_OVERLAP))
 
 
 def _holds_eyes_and_mouth(boxes: Numbers, labels: Columns) -> Numbers:

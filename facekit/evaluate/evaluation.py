@@ -9,16 +9,21 @@ from typing import Any
 import numpy as np
 import pyarrow
 
-from facekit.evaluate.attributes import judge_age, judge_flag
+from facekit.evaluate.attributes import add_age_metrics, add_flag_metrics
 from facekit.evaluate.columns import Columns, Mask, found_faces, label_table, paired
-from facekit.evaluate.detection import SUBSETS, has_six_points, judge_backgrounds, judge_detection
+from facekit.evaluate.detection import (
+    SUBSETS,
+    add_background_metrics,
+    add_detection_metrics,
+    has_six_points,
+)
 from facekit.evaluate.findings import Findings
-from facekit.evaluate.geometry import judge_landmarks, judge_pose
-from facekit.evaluate.units import CLOSED_EYES, PROXIES, judge_units
+from facekit.evaluate.geometry import add_landmark_metrics, add_pose_metrics
+from facekit.evaluate.units import CLOSED_EYES, PROXIES, add_unit_metrics
 from facekit.faces import Faces
-from facekit.io.labels import LEAST_CONFIDENCE, column_name, label_columns, read_labels
-from facekit.io.table import arrow_table
-from facekit.layout import is_free_column, point_columns
+from facekit.faces.arrow import arrow_table
+from facekit.faces.schema import is_free_column, point_columns
+from facekit.tables.labels import LEAST_CONFIDENCE, column_name, label_columns, read_labels
 
 FORMAT = {"kind": "evaluation", "format_version": 1}
 WHERE_COLUMNS = {"photo", "frame", *"xywh", "invalid", *SUBSETS}
@@ -72,7 +77,7 @@ class LabelledSet:
         answers = paired(self.labels, faces)
 
         def group(chosen: Mask) -> Group:
-            return Group(int(chosen.sum()), self._judge(chosen, faces, answers))
+            return Group(int(chosen.sum()), self._findings(chosen, faces, answers))
 
         groups = {}
         for title, names in self._by.items():
@@ -82,29 +87,29 @@ class LabelledSet:
             groups[title] = {str(value): group(values == value) for value in np.unique(values)}
         return Evaluation(self, group(self.labels.has("photo")), groups)
 
-    def _judge(self, chosen: Mask, faces: Columns, answers: Columns) -> Findings:
+    def _findings(self, chosen: Mask, faces: Columns, answers: Columns) -> Findings:
         findings, labels = Findings(), self.labels
         if self.locates_faces:
-            judge_detection(labels, chosen, faces, findings)
+            add_detection_metrics(labels, chosen, faces, findings)
         elif not self.describes_faces:
-            judge_backgrounds(labels.take(chosen), faces, findings)
+            add_background_metrics(labels.take(chosen), faces, findings)
         if self.describes_faces:
-            doubtful = (labels["success"] == 0) | (labels["confidence"] < LEAST_CONFIDENCE)
-            chosen = chosen & self._described & ~doubtful & (labels["invalid"] != 1)
-            self._judge_faces(labels.take(chosen), answers.take(chosen), findings)
+            unreliable = (labels["success"] == 0) | (labels["confidence"] < LEAST_CONFIDENCE)
+            chosen = chosen & self._described & ~unreliable & (labels["invalid"] != 1)
+            self._add_face_metrics(labels.take(chosen), answers.take(chosen), findings)
         return findings
 
-    def _judge_faces(self, labels: Columns, answers: Columns, findings: Findings) -> None:
+    def _add_face_metrics(self, labels: Columns, answers: Columns, findings: Findings) -> None:
         findings.add_mean("found", answers.has("w"))
         findings.add_mistakes("Not found", labels, 1.0 - answers.has("w"), lambda row: "no face")
         for name in ("smile", "male", *self._own):
             if name in answers:
-                judge_flag(name, labels, answers, findings)
+                add_flag_metrics(name, labels, answers, findings)
         if "age" in answers:
-            judge_age(labels, answers, findings)
-        judge_landmarks(labels, answers, findings)
-        judge_pose(labels, answers, findings)
-        judge_units(labels, answers, findings)
+            add_age_metrics(labels, answers, findings)
+        add_landmark_metrics(labels, answers, findings)
+        add_pose_metrics(labels, answers, findings)
+        add_unit_metrics(labels, answers, findings)
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from PIL import Image, ImageDraw
 from facekit import _core
 from facekit.evaluate.evaluation import Evaluation
 from facekit.evaluate.findings import Mistake, Plot
-from facekit.io.images import read_image
-from facekit.io.table import as_unicode
-from facekit.io.video import read_frames
+from facekit.faces.arrow import as_unicode
+from facekit.media.images import read_image
+from facekit.media.video import read_frames
 
 THUMBNAIL_PX = 144
 CONTEXT = 1.8  # a thumbnail's side, in the box's

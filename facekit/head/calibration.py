@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import yaml
 
-from facekit.io.text import read_text
+from facekit.tables.text import read_text
 
 DISTORTION_TERMS = 8
 MATRIX_KEYS = ("cameramatrix", "k")  # in lower case, without underscores
@@ -36,8 +36,8 @@ class Lens:
         return Lens(width, height, pinhole, self.distortion)
 
 
-def read_calibration(file: Path, usual_size: tuple[int, int]) -> Lens:
-    """YAML, JSON or XML. `usual_size` serves a file that states none."""
+def read_calibration(file: Path, default_size: tuple[int, int]) -> Lens:
+    """YAML, JSON or XML. `default_size` serves a file that states none."""
     text = read_text(file).strip()
     try:
         entries = {key.lower().replace("_", ""): value for key, value in _entries(text).items()}
@@ -50,8 +50,8 @@ def read_calibration(file: Path, usual_size: tuple[int, int]) -> Lens:
         if any(distortion[DISTORTION_TERMS:]):
             raise ValueError("it has thin-prism or tilt terms; calibrate without them")
         width, height = (
-            int(entries.get(f"image{side}", entries.get(side, usual)))
-            for side, usual in zip(("width", "height"), usual_size, strict=True)
+            int(entries.get(f"image{side}", entries.get(side, default)))
+            for side, default in zip(("width", "height"), default_size, strict=True)
         )
         if not (0 < matrix[2] < width and 0 < matrix[5] < height):
             raise ValueError(f"its optical centre lies outside {width} x {height} pixels")

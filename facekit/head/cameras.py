@@ -11,7 +11,7 @@ from facekit.analyzer import Analyzer
 from facekit.faces import Faces
 from facekit.head.description import Camera
 from facekit.head.gaze import CameraFrame
-from facekit.io.arrays import Pixels, checked_array
+from facekit.media.arrays import Pixels, checked_array
 
 START_SECONDS = 10
 

@@ -11,7 +11,7 @@ import safetensors.numpy
 from facekit import _core, models
 from facekit.head.calibration import Lens, read_calibration
 from facekit.head.section import Section
-from facekit.io.text import read_text
+from facekit.tables.text import read_text
 
 DEFAULT_FILE = Path(__file__).with_name("default.toml")
 SIDES = ("left", "right")

@@ -19,7 +19,7 @@ MOST_POSITION, LEAST_POSITION = (48, "<i"), (52, "<i")
 TORQUE, WATCHDOG, PROFILE_SPEED = (64, "B"), (98, "B"), (112, "<i")
 GOAL, POSITION = (116, "<i"), (132, "<i")
 
-KNOWN_MODELS = (*range(1000, 1300), 30, 311, 321)  # others have another table
+KNOWN_MODELS = (*range(1000, 1300), 1310, 30, 311, 321)  # others have another table
 POSITION_MODE, TIME_BASED_PROFILE = 3, 0x04
 TICKS_A_SECOND_PER_UNIT = 0.229 / 60 * TICKS_A_TURN
 WATCHDOG_UNITS = 25  # of 20 ms: a servo that hears nothing for this long stops by itself

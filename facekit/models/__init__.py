@@ -14,7 +14,7 @@ AAM = FOLDER / "aam.safetensors"
 ACTION_UNIT_MODEL = FOLDER / "action-units.safetensors"
 SAMPLE_PHOTO = FOLDER.with_name("sample.jpg")  # NASA's, in the public domain
 
-DETECTOR_FORMAT = {"kind": "dense-detector", "format_version": "1"}
+DETECTOR_FORMAT = {"kind": "dense-detector", "format_version": "2"}
 CASCADE_FORMAT = {"kind": "cascade", "format_version": "1"}
 ROWLEY_FORMAT = {"kind": "rowley", "format_version": "1"}
 CORRELATION_FORMAT = {"kind": "correlation", "format_version": "1"}
@@ -24,7 +24,6 @@ AAM_FORMAT = {"kind": "aam", "format_version": "1"}
 ACTION_UNITS_FORMAT = {"kind": "action-units", "format_version": "1"}
 ATTRIBUTES_FORMAT = {"kind": "attributes", "format_version": "1"}
 
-# OpenFace's units, in the order of the multi-task CNN's `expression` head.
-ACTION_UNITS = tuple(
-    f"AU{n:02}" for n in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
-)
+
+def bundled_files() -> list[Path]:
+    return [*DETECTORS.values(), ATTRIBUTES, ATTRIBUTES_INT8, AGE_HIERARCHY, AAM, ACTION_UNIT_MODEL]

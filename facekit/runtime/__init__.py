@@ -1,14 +1,10 @@
-"""What the machine offers: CPU cores, CUDA and ONNX Runtime."""
+"""What the machine offers: CPU cores, threads, CUDA and ONNX Runtime."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from facekit import _core
-
-# Official builds of ONNX Runtime send telemetry unless this is set before they start.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def load_network(file: Path, gpu: int | None) -> "_core.Network":

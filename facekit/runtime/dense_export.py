@@ -1,4 +1,4 @@
-"""The dense detector as an ONNX file. It rounds as the core does, for all but the same boxes."""
+"""The dense detector's search as an ONNX file. It rounds as the core does."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ CELL_VALUES = 5
 
 def export_dense(file: Path, output: Path) -> None:
     _core.load_detector(file)  # which checks it
-    arrays, graph = safetensors.numpy.load_file(file), Graph("dense.")
+    stored, graph = safetensors.numpy.load_file(file), Graph("dense.")
+    arrays = {name.removeprefix("search."): values for name, values in stored.items()}
     if "wiring" not in arrays:
         raise ValueError(f"{file}: of the detectors, only the dense one converts to ONNX")
 
@@ -25,15 +26,16 @@ def export_dense(file: Path, output: Path) -> None:
         return graph.apply("Mul", x, constant(arrays[name][:count, None, None]))
 
     maps, strides = ["pixels"], [1]
-    for index, (stride, skip) in enumerate(wiring := arrays["wiring"].tolist()):
+    for index, (stride, skip, *named) in enumerate(wiring := arrays["wiring"].tolist()):
+        source = named[0] if named else index  # format 1 names none
         name, is_last = f"layer{index}", index == len(wiring) - 1
-        weight = arrays[f"{name}.weight"].transpose(0, 3, 1, 2)[:, : None if index else 3]
+        weight = arrays[f"{name}.weight"].transpose(0, 3, 1, 2)[:, : None if source else 3]
         count = CELL_VALUES if is_last else len(weight)
         operands = constant(weight[:count]), constant(arrays[f"{name}.bias"][:count])
         before = (weight.shape[-1] - stride + 1) // 2
         pads = [before] * 2 + [weight.shape[-1] - stride - before] * 2
-        x = graph.apply("Conv", maps[-1], *operands, strides=[stride] * 2, pads=pads)
-        x, stride = scaled(x, f"{name}.scale", count), strides[-1] * stride
+        x = graph.apply("Conv", maps[source], *operands, strides=[stride] * 2, pads=pads)
+        x, stride = scaled(x, f"{name}.scale", count), strides[source] * stride
         if skip and stride > strides[skip]:
             x, stride = graph.apply("Resize", x, "", constant([1, 1, 2, 2])), strides[skip]
         if skip:
@@ -47,4 +49,7 @@ def export_dense(file: Path, output: Path) -> None:
     whole = graph.whole(
         "dense", {"pixels": [1, 3, "H", "W"]}, {"cells": [1, "rows", "columns", CELL_VALUES]}
     )
-    save_graph(whole, models.DETECTOR_FORMAT | sizes, output)
+    # The zoom and the verifier work on small and varied pictures, so they stay in the core.
+    has_verifier = "verifier.wiring" in stored
+    rest = {"original": file.read_bytes().hex()} if has_verifier else {"format_version": "1"}
+    save_graph(whole, models.DETECTOR_FORMAT | sizes | rest, output)

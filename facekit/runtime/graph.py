@@ -1,4 +1,4 @@
-"""Building an ONNX file, one operator at a time."""
+"""Building an ONNX file, one operator at a time, where torch is not at hand."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,6 +42,10 @@ def save_graph(graph: onnx.GraphProto, metadata: dict[str, str], output: Path) -
     model = helper.make_model(
         graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8, producer_name="facekit"
     )
+    save_model(model, metadata, output)
+
+
+def save_model(model: onnx.ModelProto, metadata: dict[str, str], output: Path) -> None:
     helper.set_model_props(model, metadata)
     onnx.checker.check_model(model, full_check=True)
     with replacing(output) as partial:

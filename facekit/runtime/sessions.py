@@ -1,7 +1,8 @@
 """ONNX Runtime behind the core's Network interface."""
 
 import contextlib
-import sys
+import io
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -51,8 +52,9 @@ def cuda_network(file: Path, gpu: int) -> _core.Network:
     name, shape = _picture_input(reference, file)
     if cuda.PROVIDER not in available_providers():
         raise DeviceError(f"this ONNX Runtime is built without CUDA; run `{cuda.USE_GPU_WHEEL}`")
-    with contextlib.redirect_stdout(sys.stderr):  # it prints, and stdout may be the table
-        onnxruntime.preload_dlls()
+    if wheel_cuda := getattr(onnxruntime, "cuda_version", ""):
+        cuda.require_support(gpu, int(wheel_cuda.partition(".")[0]))
+    _load_nvidias_libraries()
 
     def on_gpu(model: Path | bytes) -> Any:
         session = open_session(model, (cuda.PROVIDER, cuda.provider_options(gpu)))
@@ -65,11 +67,19 @@ def cuda_network(file: Path, gpu: int) -> _core.Network:
         if not (half and holds(session := on_gpu(half), reference)):
             session = on_gpu(file)
         # Some libraries are only loaded by the first run.
-        trial = [size or usual for size, usual in zip(shape, (1, 3, 64, 64), strict=True)]
+        trial = [size or default for size, default in zip(shape, (1, 3, 64, 64), strict=True)]
         session.run(None, {name: np.zeros(trial, np.float32)})
     except Exception as error:
         raise DeviceError(f"{error}; {cuda.INSTALL_LIBRARIES}") from error
     return _network(session, file, True, partial(_run_bound, session, name))
+
+
+def _load_nvidias_libraries() -> None:
+    """ONNX Runtime prints a line for each that is missing, and a session would log more."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        onnxruntime.preload_dlls()
+    if missing := re.findall(r"Failed to load (lib[\w.]+)", printed.getvalue()):
+        raise DeviceError(f"{missing[0]} is missing; {cuda.INSTALL_LIBRARIES}")
 
 
 def _run_bound(session: Any, name: str, tensor: Any, heads: list[str]) -> list[Any]:
@@ -89,9 +99,15 @@ def _network(
 ) -> _core.Network:
     outputs = [output.name for output in session.get_outputs()]
     metadata = session.get_modelmeta().custom_metadata_map
-    return _core.Network(
-        str(file), _picture_input(session, file)[1], outputs, on_gpu, metadata, run
-    )
+
+    def run_or_stop(tensor: Any, heads: list[str]) -> list[Any]:
+        try:
+            return run(tensor, heads)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise DeviceError(f"ONNX Runtime failed on {file}: {error}") from error
+
+    shape = _picture_input(session, file)[1]
+    return _core.Network(str(file), shape, outputs, on_gpu, metadata, run_or_stop)
 
 
 def _picture_input(session: Any, file: Path) -> tuple[str, list[int]]:

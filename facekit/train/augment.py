@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 
 TO_GREY = np.tile([0.299, 0.587, 0.114], (3, 1))
 

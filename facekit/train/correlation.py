@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from facekit import _core, models
 from facekit.atomic import replacing
-from facekit.io.arrays import Pixels
-from facekit.templates import match_template
+from facekit.classic.templates import match_template
+from facekit.media.arrays import Pixels
 from facekit.train.run import Run, console
 from facekit.train.windows.backgrounds import Backgrounds
 from facekit.train.windows.examples import Examples, Jitter, fitting_window
@@ -64,6 +64,7 @@ def train_correlation(
     mirror: bool,
     run: Run,
 ) -> None:
+    run.require_new_output()
     if unknown := set(filter_names) - set(FILTERS):
         raise ValueError(f"unknown filter {min(unknown)!r}; choose from {', '.join(FILTERS)}")
     filters, rng = [FILTERS.index(name) for name in filter_names], np.random.default_rng(run.seed)

@@ -5,8 +5,8 @@ import numpy as np
 from facekit import _core
 from facekit.analyzer import Analyzer
 from facekit.faces import Faces, Floats
-from facekit.io.arrays import Pixels
-from facekit.io.labels import LabelledPhoto
+from facekit.media.arrays import Pixels
+from facekit.tables.labels import LabelledPhoto
 from facekit.train.points import box_around, points_of
 
 MOST_SHIFT, MOST_SIZE_RATIO = 0.3, 1.6  # between a detection and the box about a face's points

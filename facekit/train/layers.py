@@ -22,21 +22,28 @@ class ConvNorm(nn.Module):
         return normalised
 
     def on_whole_map(self, x: Tensor) -> Tensor:
-        """Where the kernel covers the map: a matrix product, which trains three times as fast."""
-        flat, weight = (t.permute(0, 2, 3, 1).flatten(1) for t in (x, self.conv.weight))
+        """(N, outputs), where the kernel covers the map. As a matrix product it is quicker."""
+        if self._frozen:
+            weight, bias = self._frozen
+            return nn.functional.linear(x.flatten(1), weight.flatten(1), bias)
+        flat, weight = (_channels_last_rows(t) for t in (x, self.conv.weight))
         normalised: Tensor = self.norm(nn.functional.linear(flat, weight)[..., None, None])
-        return normalised
+        return normalised.flatten(1)
 
-    def freeze(self) -> None:
+    def freeze(self, layout: torch.memory_format = torch.channels_last) -> None:
         """From now on, the one folded convolution: it learns nothing and is quicker."""
         weight, bias = self.requires_grad_(False).folded()
-        self._frozen = weight.contiguous(memory_format=torch.channels_last), bias
+        self._frozen = weight.contiguous(memory_format=layout), bias
 
     def folded(self) -> tuple[Tensor, Tensor]:
         """Weight and bias of the one convolution that does the same."""
         conv = torch.nn.utils.fuse_conv_bn_eval(self.conv.eval(), self.norm.eval())
         assert conv.bias is not None
         return conv.weight.detach(), conv.bias.detach()
+
+
+def _channels_last_rows(maps: Tensor) -> Tensor:
+    return maps if maps.ndim == 2 else maps.permute(0, 2, 3, 1).flatten(1)
 
 
 def pixels_to_input(pixels: Tensor) -> Tensor:

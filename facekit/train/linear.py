@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facekit._core import LARGEST_WEIGHT
+
 Arrays = dict[str, NDArray[Any]]
 Floats = NDArray[np.floating]
-
-LARGEST_WEIGHT = 64  # one bit short of int8, so that AVX2's 16-bit sums never saturate
-OVERSAMPLING = 1.5
-POWER_STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -22,14 +20,14 @@ class Components:
 
     @classmethod
     def of(cls, samples: NDArray[Any], most_modes: int, seed: int = 0) -> "Components":
-        """By a randomised range finder (Halko and others, 2011), since few modes are wanted."""
+        """Of (samples, values). Few modes are wanted, so the SVD is randomised."""
+        from sklearn.utils.extmath import randomized_svd
+
         mean = samples.mean(axis=0, dtype=np.float32)
         centred = np.subtract(samples, mean, dtype=np.float32)
-        rank = min(int(OVERSAMPLING * most_modes) + 1, *centred.shape)
-        span = np.random.default_rng(seed).standard_normal((len(centred), rank), np.float32)
-        for _ in range(POWER_STEPS):
-            span = np.linalg.qr(centred @ (centred.T @ span))[0]
-        _, lengths, modes = np.linalg.svd(span.T @ centred, full_matrices=False)
+        _, lengths, modes = randomized_svd(
+            centred, min(most_modes, *centred.shape), random_state=seed
+        )
         count = np.clip((lengths > 1e-4 * lengths[0]).sum(), 1, most_modes)
         return cls(mean, modes[:count].T, lengths[:count].clip(1e-6) / len(samples) ** 0.5)
 
@@ -45,9 +43,9 @@ def as_stored(values: Any) -> NDArray[np.float32]:
 
 
 def seven_bit(rows: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """The rows as the core multiplies them, and the step of each."""
-    steps = abs(rows).max(axis=1).clip(1e-20) / LARGEST_WEIGHT
-    return np.ascontiguousarray(np.rint(rows / steps[:, None]), np.int8), steps
+    """The rows as the core multiplies them, and the scale of each."""
+    scales = abs(rows).max(axis=1).clip(1e-20) / LARGEST_WEIGHT
+    return np.ascontiguousarray(np.rint(rows / scales[:, None]), np.int8), scales
 
 
 def feature_mapping(

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from facekit.atomic import replacing
+from facekit.train.checkpoint import Checkpoint
+from facekit.train.linear import Arrays
 from facekit.train.muon import Muon
 from facekit.train.run import Run, console
 
@@ -60,15 +60,22 @@ def muon(rate: float, weight_decay: float) -> Descent:
 def fit(
     network: nn.Module,
     batch_loss: Callable[[np.random.Generator, int], Tensor],
-    run: Run,
     descent: Descent,
+    run: Run,
+    checkpoint: Checkpoint,
+    part: str = "",
 ) -> None:
-    """Minimise each step's `batch_loss`, continuing from the run's checkpoint if there is one."""
+    """Minimise each step's `batch_loss`, continuing from this part of the checkpoint."""
     device = best_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimisers = descent.optimisers(network)
-    parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
-    first_step = _restore(run.checkpoint, parts) if run.checkpoint.exists() else 0
+    first_step = 0
+    if saved := checkpoint.load(part):
+        first_step = int(saved["step"])
+        if first_step > run.steps:
+            raise checkpoint.refusal(f"more steps, {first_step}")
+        _set_state(saved, network, optimisers)
+        console.print(f"continuing from step {first_step} of {checkpoint.file}")
 
     losses, saved_at = [], time.monotonic()
     for step in range(first_step, run.steps):
@@ -79,13 +86,13 @@ def fit(
         loss.backward()  # type: ignore[no-untyped-call]
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = descent.rate(step, run.steps)
-            optimiser.step()
+            with mixed_precision():  # for Muon's matrix products
+                optimiser.step()
         losses.append(loss.item())
 
         elapsed = time.monotonic() - saved_at
         if elapsed > CHECKPOINT_SECONDS or step + 1 == run.steps:
-            with replacing(run.checkpoint) as partial:
-                torch.save({"step": step + 1, "parts": [p.state_dict() for p in parts]}, partial)
+            checkpoint.save(_state(network, optimisers) | {"step": np.array(step + 1)}, part)
             minutes = (run.steps - step - 1) * elapsed / len(losses) / 60
             console.print(
                 f"step {step + 1}/{run.steps}  loss {np.mean(losses):.4f}  {minutes:.0f} min left"
@@ -94,14 +101,25 @@ def fit(
     network.cpu().eval()
 
 
-def _restore(checkpoint: Path, parts: list[nn.Module | torch.optim.Optimizer]) -> int:
-    saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
-    try:
-        for part, state in zip(parts, saved["parts"], strict=True):
-            part.load_state_dict(state)
-    except (RuntimeError, ValueError) as error:
-        raise ValueError(
-            f"{checkpoint} belongs to another network or other labels; choose another output"
-        ) from error
-    console.print(f"continuing from step {saved['step']} of {checkpoint}")
-    return int(saved["step"])
+def _state(network: nn.Module, optimisers: list[torch.optim.Optimizer]) -> Arrays:
+    tensors = {f"network.{name}": values for name, values in network.state_dict().items()}
+    for index, optimiser in enumerate(optimisers):
+        for parameter, moments in optimiser.state_dict()["state"].items():
+            for name, values in moments.items():
+                tensors[f"optimiser{index}.{parameter}.{name}"] = values
+    return {name: values.cpu().numpy() for name, values in tensors.items()}
+
+
+def _set_state(saved: Arrays, network: nn.Module, optimisers: list[torch.optim.Optimizer]) -> None:
+    network.load_state_dict(
+        {name: torch.tensor(saved[f"network.{name}"]) for name in network.state_dict()}
+    )
+    for index, optimiser in enumerate(optimisers):
+        parameters, state = optimiser.param_groups[0]["params"], optimiser.state_dict()
+        for key in (key for key in saved if key.startswith(f"optimiser{index}.")):
+            _, number, name = key.split(".")
+            values, parameter = torch.tensor(saved[key]), parameters[int(number)]
+            if values.shape == parameter.shape:  # fused optimisers need the same memory layout
+                values = torch.empty_like(parameter).copy_(values)
+            state["state"].setdefault(int(number), {})[name] = values
+        optimiser.load_state_dict(state)

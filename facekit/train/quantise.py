@@ -13,8 +13,9 @@ from onnxruntime import quantization
 
 from facekit.analyzer import Analyzer
 from facekit.atomic import replacing
-from facekit.io.labels import read_labels
+from facekit.media.images import read_named_image
 from facekit.runtime.sessions import cpu_session
+from facekit.tables.labels import read_labels
 from facekit.train.face_boxes import labelled_boxes, network_input
 from facekit.train.run import Run, console
 
@@ -22,7 +23,8 @@ PHOTOS_A_SET = 250
 
 
 def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, run: Run) -> None:
-    """Each map's step comes from its range on faces of the sets."""
+    """Each map's scale comes from its range on faces of the sets."""
+    run.require_new_output()
     (given,) = cpu_session(file).get_inputs()
     inputs = [{given.name: face} for face in _faces(sets, finder, given.shape[-1], run.seed)]
     if not inputs:
@@ -55,7 +57,8 @@ def quantise_model(file: Path, sets: Sequence[Path], finder: Analyzer, run: Run)
             nodes_to_exclude=[node.name for node in exact],
             # One odd face can reach several times the usual range.
             calibrate_method=quantization.CalibrationMethod.Percentile,
-            extra_options={"CalibPercentile": 99.995},
+            # CUDA cannot dequantise the 32-bit integers that biases would become.
+            extra_options={"CalibPercentile": 99.995, "QuantizeBias": False},
         )
 
 
@@ -68,7 +71,7 @@ def _faces(
         photos = photos[seed % stride :: stride]
         console.print(f"{folder}: {len(photos)} photos")
         for photo in photos:
-            pixels = photo.read()
+            pixels = read_named_image(photo.path)
             if (box := labelled_boxes(photo, pixels, finder)[0]) is not None:
                 yield network_input(pixels, box, side_px)
 

@@ -7,8 +7,8 @@ import pytest
 import skimage.data
 
 from facekit import CascadeClassifier, data
-from facekit.cascade.files import read_parts, write_parts
-from facekit.cascade.parts import CascadeParts, HaarFeature, LbpFeature, Node, Stage, Tree
+from facekit.classic.cascade.files import read_parts, write_parts
+from facekit.classic.cascade.parts import CascadeParts, HaarFeature, LbpFeature, Node, Stage, Tree
 
 
 def shipped():

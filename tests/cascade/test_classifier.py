@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import facekit
 from facekit import Analyzer, CascadeClassifier, ModelError, _core, models
-from facekit.cascade.files import read_parts, write_parts
+from facekit.classic.cascade.files import read_parts, write_parts
 from facekit.cli import app
 
 BUNDLED = models.DETECTORS["cascade"]

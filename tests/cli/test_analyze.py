@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from facekit import _core
+from facekit import __version__, _core
 from facekit.cli import app
 from facekit.cli.info import clashes
 
@@ -27,7 +27,7 @@ def test_a_folder_becomes_a_table(photos, tmp_path, analyzer):
     names = [os.path.relpath(source, photos) for source in table.source]
     assert names == ["a.jpg", "b.PNG", "b.PNG", "c.jpg", "d/a.jpg"]
     assert list(table.error.notna()) == [False, False, False, True, False]
-    expected = analyzer(photos / "b.PNG").values[:, :8]
+    expected = analyzer(photos / "b.PNG").to_pandas().loc[:, "x":"age"]
     np.testing.assert_allclose(table.loc[1:2, "x":"age"], expected, rtol=0.01, atol=0.01)
     for line in "device: ", "3 faces in 4 photos", "passed over 1 file", "1 failed":
         assert line in run.stderr
@@ -46,7 +46,7 @@ def test_draws_each_picture_under_its_own_name(photos):
     drawn = photos / "zz"
     facekit("analyze", photos, "--draw", drawn)
     names = sorted(str(file.relative_to(drawn)) for file in drawn.rglob("*.*"))
-    assert names == ["a.jpg", "b.PNG.jpg", "d/a.jpg"]
+    assert names == [".facekit-output", "a.jpg", "b.PNG.jpg", "d/a.jpg"]
     change = np.asarray(Image.open(drawn / "a.jpg"), int) - np.asarray(Image.open(photos / "a.jpg"))
     rows, columns = np.nonzero(np.abs(change).sum(2) > 100)
     assert rows.max() == pytest.approx(177, abs=10)
@@ -88,6 +88,10 @@ def test_facekit_simd_forces_a_level():
 
     assert f"baseline (of {', '.join(_core.supported_simd_levels())})" in info("baseline").stdout
     assert "FACEKIT_SIMD may be baseline" in info("mmx").stderr
+
+
+def test_prints_its_version():
+    assert facekit("--version").stdout == f"facekit {__version__}\n"
 
 
 def test_info_names_a_clash_and_its_cure():

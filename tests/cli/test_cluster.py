@@ -59,7 +59,7 @@ def test_the_callable_runs_in_map_batches(photos, tmp_path):
     pytest.importorskip("ray", reason="needs the `ray` extra")
     page = (Path(__file__).parents[2] / "docs" / "batch.md").read_text()
     example = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1]
-    program = "from facekit.batch.cluster import connected\n"
+    program = "from facekit.batch.ray_connection import connected\n"
     program += f"with connected('local', 2): exec({example!r})"
     subprocess.run([sys.executable, "-c", program], check=True, timeout=300, cwd=tmp_path)
     table = pd.read_parquet(tmp_path / "faces")

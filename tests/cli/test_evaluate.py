@@ -12,7 +12,7 @@ from sklearn import metrics
 from typer.testing import CliRunner
 
 from facekit.cli import app
-from facekit.layout import POINT_COLUMNS
+from facekit.faces.schema import POINT_COLUMNS
 
 BOX = list("xywh")
 

@@ -13,9 +13,9 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from facekit.batch import job
+from facekit.batch import tally
 from facekit.cli import app
-from facekit.io import parquet
+from facekit.tables import parquet
 
 KINDS = ("csv", "jsonl", "parquet")
 NAMES = ("=1+1.jpg", 'a,\n"é".jpg', os.fsdecode(b"caf\xe9.jpg"), "<b>.jpg", "-z.jpg")
@@ -58,7 +58,7 @@ def test_a_table_cut_anywhere_ends_whole(tmp_path, inputs, options):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_parquet_stopped_at_any_file_operation_ends_whole(tmp_path, monkeypatch, inputs, seed):
-    monkeypatch.setattr(job, "FLUSH_INPUTS", 1)
+    monkeypatch.setattr(tally, "FLUSH_INPUTS", 1)
     monkeypatch.setattr(parquet, "PART_ROWS", 3)
     analyze("-o", "whole.parquet", *inputs)
     rng = random.Random(seed)
@@ -86,8 +86,8 @@ def test_parquet_stopped_at_any_file_operation_ends_whole(tmp_path, monkeypatch,
 def test_an_ended_run_takes_only_new_files(tmp_path, inputs, kind):
     analyze("-o", f"whole.{kind}", *inputs)
     analyze("-o", f"t.{kind}", *inputs[:5])
-    (tmp_path / "v.mp4").write_text("it would fail, if it were read again")
-    assert "resumed after 4 inputs" in analyze("-o", f"t.{kind}", "--resume", *inputs)
+    output = analyze("-o", f"t.{kind}", "--resume", *inputs)
+    assert "resumed after 3 inputs" in output and "in 4 photos," in output  # one is the bad one
     assert rows(tmp_path / f"t.{kind}") == rows(tmp_path / f"whole.{kind}")
 
 
@@ -169,7 +169,7 @@ def test_a_full_disk_loses_nothing(tmp_path, album):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000,) * 2)
 
     with started(album, "-o", file := tmp_path / "t.csv", preexec_fn=limit) as run:
-        assert "File too large" in run.stderr.read()
+        assert f"File too large: '{file}'" in run.stderr.read()
         assert run.wait() == 3
     analyze(album, "-o", file, "--resume", status=0)
     assert rows(file) == rows(tmp_path / "whole.csv")

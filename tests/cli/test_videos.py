@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from facekit import Analyzer
 from facekit.cli import app
-from facekit.io.video import read_frames
+from facekit.media.video import read_frames
 
 TIMES = [0, 0.1, 0.15, 0.4]
 
@@ -30,8 +30,8 @@ def interviews(tmp_path, encode, astronaut):
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
 def test_a_folder_of_photos_and_videos_becomes_one_table(kind, interviews, tmp_path):
     file = tmp_path / f"t.{kind}"
-    said = facekit("analyze", interviews, "--tasks", "all", "-o", file, status=1)
-    assert "4 faces in 1 photo and 4 frames of 1 video" in said
+    output = facekit("analyze", interviews, "--tasks", "all", "-o", file, status=1)
+    assert "4 faces in 1 photo and 4 frames of 1 video" in output
     table = pd.read_json(file, lines=True) if kind == "jsonl" else getattr(pd, f"read_{kind}")(file)
     np.testing.assert_allclose(table.time.astype(float), [np.nan, *TIMES, np.nan])
     np.testing.assert_array_equal(table.frame.astype(float), [np.nan, 0, 1, 2, 3, np.nan])
@@ -51,6 +51,7 @@ def test_a_folder_of_photos_and_videos_becomes_one_table(kind, interviews, tmp_p
 def test_the_drawn_video_keeps_its_frames_and_times(interviews, tmp_path):
     facekit("analyze", interviews, "--draw", tmp_path / "drawn", status=1)
     assert sorted(file.name for file in (tmp_path / "drawn").iterdir()) == [
+        ".facekit-output",
         "a.png.jpg",
         'b, "é".MKV.mp4',
     ]

@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from facekit import Analyzer, models
-from facekit.cascade.files import read_parts, write_parts
-from facekit.cascade.parts import HaarFeature
+from facekit.classic.cascade.files import read_parts, write_parts
+from facekit.classic.cascade.parts import HaarFeature
 from facekit.cli import app
 
 MEMBERS = ["dense", "cascade", "rowley"]

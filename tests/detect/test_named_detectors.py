@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from facekit import Analyzer, _core
-from facekit.detectors import NAMED
+from facekit.analyzer.detectors import NAMED
 
 pytestmark = pytest.mark.parametrize("name", [name for name in NAMED if name != "dense"])
 

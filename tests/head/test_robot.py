@@ -69,6 +69,7 @@ class Bus(threading.Thread):
     def __init__(self, servos):
         super().__init__()
         self.servos, self.closed, self.bad_packets = servos, False, 0
+        self.latency = 0
         self.fd, self.far_fd = os.openpty()
         tty.setraw(self.far_fd)
 
@@ -93,6 +94,7 @@ class Bus(threading.Thread):
                 if not self.servos[given[at]].silent:
                     self.servos[given[at]].write(address, given[at + 1 : at + 1 + size])
         else:
+            time.sleep(self.latency)
             for each in given[4:] if instruction == SYNC_READ else [number]:
                 self.answer(each, 0, self.servos[each].table[address : address + size])
 
@@ -118,14 +120,14 @@ def rig(tmp_path, monkeypatch, astronaut, pan_tilt_text):
             shift = np.float32([[1, 0, 240 - 320 * np.tan(off)], [0, 1, 160]])
             return bus.camera_works, cv2.warpAffine(face, shift, (640, 480))
 
-    def stepped(head, analyzer, should_stop, report, run_robot=robot.run_robot):
+    def stepped(head, analyzer, should_stop, report, warn, run_robot=robot.run_robot):
         steps = iter(range(10**9))
 
         def counted(*arguments):
             bus.at_step.get(next(steps), lambda: None)()
             report(*arguments)
 
-        return run_robot(head, analyzer, should_stop, counted)
+        return run_robot(head, analyzer, should_stop, counted, warn)
 
     def run(status, *options):
         result = CliRunner().invoke(
@@ -162,6 +164,14 @@ def test_turns_to_a_face_from_where_it_is_and_holds_at_ctrl_c(rig):
     assert abs(np.array(tilt.goals) - 1500).max() <= 40 * 2 * 4096 / 360
     assert (pan.table[TORQUE], pan.table[WATCHDOG]) == (1, 0)
     assert 299 < pan[PROFILE_SPEED] * 0.229 * 6 <= 300
+
+
+def test_a_slow_adapter_is_named_with_its_remedy_and_an_xw540_h260_is_known(rig):
+    rig.latency, rig.servos[7].table[:2] = 0.016, struct.pack("<H", 1310)
+    rig.at_step[120] = lambda: signal.raise_signal(signal.SIGINT)
+    output = rig.command(0)
+    assert "so that is the period, in place of 10 ms" in output and "/latency_timer" in output
+    assert rig.servos[1].goals[-1] == pytest.approx(2048 - 25 * 4096 / 360, abs=25)
 
 
 @pytest.mark.parametrize(

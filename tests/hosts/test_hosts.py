@@ -108,7 +108,10 @@ def test_the_cpp_example_prints_pythons_faces(prefix, tmp_path, pair):
 
 
 def test_the_manuals_cpp_compiles(prefix):
-    for example in re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL):
+    pages = "".join(
+        (ROOT / page).read_text() for page in ("docs/cpp.md", "tests/released/0.1.0/manual.md")
+    )
+    for example in re.findall(r"```cpp\n(.*?)```", pages, re.DOTALL):
         run(
             "c++",
             "-std=c++20",

@@ -1,3 +1,4 @@
+import av
 import cv2
 import numpy as np
 import pytest
@@ -72,3 +73,55 @@ def test_outside_is_black(simd_level):
     np.testing.assert_array_equal(
         _core.resample(pixels, (-7, -4, 40, 30), 40, 30)[..., :3], expected
     )
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_quarter_turn_is_exact(simd_level, turns):
+    pixels = noise(40, 50)
+    turned = _core.resample(pixels, (7, 4, 30, 30), 30, 30, degrees=90 * turns)[..., :3]
+    np.testing.assert_array_equal(turned, np.rot90(pixels[4:34, 7:37], turns))
+
+
+@given(st.floats(-180, 180), st.floats(20, 300))
+def test_a_turned_region_matches_opencv(simd_level, astronaut, degrees, side):
+    smooth = cv2.GaussianBlur(astronaut, (0, 0), 1 + side / 47)
+    matrix = cv2.getRotationMatrix2D((255.5, 235.5), degrees, 47 / side)
+    matrix[:, 2] += 23 - np.array([255.5, 235.5])
+    region = 256 - side / 2, 236 - side / 2, side, side
+    turned = _core.resample(smooth, region, 47, 47, degrees=degrees)
+    assert (
+        np.abs(turned[..., :3] - cv2.warpAffine(smooth, matrix, (47, 47)).astype(int)).mean() < 1.2
+    )
+    _core.set_simd_level("baseline")
+    baseline = _core.resample(smooth, region, 47, 47, degrees=degrees)
+    _core.set_simd_level(simd_level)
+    np.testing.assert_array_equal(turned, baseline)
+
+
+@given(
+    sides,
+    sides,
+    st.tuples(*[st.floats(-20, 60)] * 2, *[st.floats(1, 150)] * 2),
+    st.sampled_from([0, 33]),
+)
+def test_yuv_gives_the_crop_of_its_rgb(simd_level, height, width, region, degrees):
+    # Colours that RGB can hold, so that converting and averaging commute.
+    luma = noise(height, width, 1) // 3 + 85
+    u, v = (noise((height + 1) // 2, (width + 1) // 2, 1, seed) // 6 + 107 for seed in (1, 2))
+    planes = [luma, *(c.repeat(2, 0).repeat(2, 1)[:height, :width] for c in (v, u))]
+    rgb = cv2.cvtColor(np.dstack(planes), cv2.COLOR_YCrCb2RGB)
+    found = _core.resample_yuv(luma, u, v, False, True, region, 21, 21, degrees)
+    assert (
+        np.abs(found - _core.resample(rgb, region, 21, 21, degrees=degrees).astype(int)).max() <= 3
+    )
+
+
+@pytest.mark.parametrize("matrix", ["ITU601", "ITU709"])
+def test_video_range_yuv_matches_ffmpeg(simd_level, astronaut, matrix):
+    frame = av.VideoFrame.from_ndarray(astronaut, "rgb24").reformat(
+        format="yuv420p", dst_colorspace=matrix
+    )
+    planes = frame.to_ndarray()
+    luma, (u, v) = planes[:512, :, None], planes[512:].reshape(2, 256, 256, 1)
+    found = _core.resample_yuv(luma, u, v, matrix == "ITU709", False, (0, 0, 512, 512), 64, 64, 0)
+    assert np.abs(found[..., :3] - resized(astronaut, 64, 64).astype(int)).mean() < 0.8

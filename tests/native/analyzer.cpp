@@ -27,6 +27,28 @@ std::vector<float> numbers_of(const std::vector<Face>& faces) {
   return numbers;
 }
 
+// Gives each face its crop's first value as its age, and fails while it is told to.
+class FailingNetwork final : public Network {
+ public:
+  const NetworkSignature& signature() const override { return signature_; }
+
+  std::vector<std::vector<float>> run(const float* input, const TensorShape& shape,
+                                      std::span<const std::string>) const override {
+    if (fails) throw std::runtime_error("the device was lost");
+    std::vector<float> ages;
+    for (int face = 0; face < shape[0]; ++face) ages.push_back(input[face * 3 * 4 * 4]);
+    return {ages};
+  }
+
+  bool fails = false;
+
+ private:
+  NetworkSignature signature_{.name = "failing",
+                              .input = {0, 3, 4, 4},
+                              .outputs = {"age"},
+                              .metadata = {{"kind", "attributes"}, {"format_version", "1"}}};
+};
+
 auto thread_count() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
 }
@@ -90,6 +112,43 @@ TEST_CASE("eight threads share one analyzer") {
   const auto expected = work();
   CHECK(expected.size() > 50);
   for (auto& thread : threads) CHECK(thread.get() == expected);
+}
+
+TEST_CASE("a failure in mid-picture leaves a batch as it was") {
+  const auto network = std::make_shared<FailingNetwork>();
+  const Analyzer analyzer(bundled_detector("dense"), {}, network);
+  const std::vector<Detection> one{{{50, 30, 46, 58}, 1}}, many(40, {{10, 90, 30, 30}, 1});
+  Batch batch(analyzer), unbroken(analyzer);
+  for (Batch* each : {&batch, &unbroken}) each->add_faces(portrait(), one);
+  network->fails = true;
+  CHECK_THROWS_AS(batch.add_faces(portrait(), many), std::runtime_error);
+  network->fails = false;
+  for (Batch* each : {&batch, &unbroken}) each->add(portrait());
+
+  const auto pictures = batch.finish(), expected = unbroken.finish();
+  REQUIRE(pictures.size() == 2);
+  CHECK(numbers_of(pictures[0]) == numbers_of(expected[0]));
+  CHECK(numbers_of(pictures[1]) == numbers_of(expected[1]));
+}
+
+TEST_CASE("planar YUV gives the face of its grey pixels") {
+  const ImageView rgb = portrait();
+  std::vector<std::uint8_t> luma, neutral(rgb.width * rgb.height, 128);
+  for (int pixel = 0; pixel < rgb.width * rgb.height; ++pixel)
+    luma.push_back(rgb.pixels[3 * pixel + 1]);
+  const ImageView grey{luma.data(), rgb.width, rgb.height, rgb.width, PixelFormat::grey};
+  ImageView yuv = grey;
+  yuv.format = PixelFormat::yuv420;
+  CHECK_THROWS_AS(with_every_task().analyze(yuv), std::invalid_argument);
+  yuv.chroma = {.u = neutral.data(), .v = neutral.data(), .row_bytes = 75, .full_range = true};
+
+  const Analyzer analyzer = with_every_task();
+  VideoAnalyzer of_grey(analyzer), of_yuv(analyzer);
+  for (int frame = 0; frame < 9; ++frame) {
+    const auto expected = of_grey.add(grey), found = of_yuv.add(yuv);
+    if (frame == 8) CHECK((found->size() == 1 && numbers_of(*found) == numbers_of(*expected)));
+  }
+  CHECK(bundled_detector("cascade")->detect(yuv, {}).size() == 1);
 }
 
 TEST_CASE("wrong calls throw") {

@@ -7,14 +7,14 @@
 
 namespace {
 
-facekit_options usual_options() {
+facekit_options default_options() {
   facekit_options options{};
   options.models = FACEKIT_MODELS_DIR;
   options.tasks = facekit_has_onnx_runtime() ? FACEKIT_ATTRIBUTES | FACEKIT_EXPRESSION : 0;
   return options;
 }
 
-facekit_image usual_image() { return {portrait().pixels, 150, 150, 450, FACEKIT_RGB}; }
+facekit_image default_image() { return {portrait().pixels, 150, 150, 450, FACEKIT_RGB}; }
 
 bool error_says(const char* words) {
   return std::string(facekit_last_error()).find(words) != std::string::npos;
@@ -23,8 +23,8 @@ bool error_says(const char* words) {
 }  // namespace
 
 TEST_CASE("a C host gets every frame of a video, once") {
-  const facekit_options options = usual_options();
-  const facekit_image image = usual_image();
+  const facekit_options options = default_options();
+  const facekit_image image = default_image();
   facekit_analyzer* analyzer;
   facekit_video* video;
   REQUIRE(facekit_analyzer_create(&options, &analyzer) == FACEKIT_OK);
@@ -50,8 +50,37 @@ TEST_CASE("a C host gets every frame of a video, once") {
   facekit_video_free(video);
 }
 
+TEST_CASE("a C host looks a column up by its name") {
+  facekit_options options = default_options();
+  options.tasks |= FACEKIT_AGE_HIERARCHY;
+  const facekit_image image = default_image();
+  facekit_analyzer* analyzer;
+  facekit_faces* found;
+  REQUIRE(facekit_analyzer_create(&options, &analyzer) == FACEKIT_OK);
+  REQUIRE(facekit_analyze(analyzer, &image, &found) == FACEKIT_OK);
+  const float* values;
+  std::size_t count;
+  for (std::size_t index = 0; const char* name = facekit_column_name(analyzer, index); ++index)
+    CHECK(facekit_face_values(found, 0, name, &values, &count) == FACEKIT_OK);
+  REQUIRE(facekit_face_values(found, 0, "age_group", &values, nullptr) == FACEKIT_OK);
+  CHECK(std::string(facekit_category_name(analyzer, "age_group", *values)) == "18-45");
+  CHECK(facekit_category_name(analyzer, "age", *values) == nullptr);
+  facekit_analyzer_free(analyzer);  // the faces keep what they need
+
+  REQUIRE(facekit_face_values(found, 0, "age", &values, &count) == FACEKIT_OK);
+  CHECK((count == 1 && *values == found->faces[0].age));
+  if (facekit_has_onnx_runtime()) {
+    REQUIRE(facekit_face_values(found, 0, "y30", &values, &count) == FACEKIT_OK);
+    CHECK((count == 1 && *values == found->faces[0].landmarks[61]));
+  }
+  CHECK(facekit_face_values(found, 0, "mood", &values, &count) == FACEKIT_BAD_ARGUMENT);
+  CHECK((!values && count == 0 && error_says("mood")));
+  CHECK(facekit_face_values(found, 1, "x", &values, &count) == FACEKIT_BAD_ARGUMENT);
+  facekit_faces_free(found);
+}
+
 TEST_CASE("a wrong picture is a status and a message") {
-  const facekit_options options = usual_options();
+  const facekit_options options = default_options();
   facekit_analyzer* analyzer;
   REQUIRE(facekit_analyzer_create(&options, &analyzer) == FACEKIT_OK);
   const auto refuses = [&](facekit_image image, const char* words) {
@@ -74,7 +103,7 @@ TEST_CASE("a wrong picture is a status and a message") {
 TEST_CASE("a missing or corrupt model is a status and a message") {
   for (const char* file : {"/no/such/file", FACEKIT_MODELS_DIR "/NOTICE"}) {
     for (const auto field : {&facekit_options::model, &facekit_options::age_model}) {
-      facekit_options options = usual_options();
+      facekit_options options = default_options();
       options.tasks |= field == &facekit_options::model ? FACEKIT_ATTRIBUTES : 0;
       options.*field = file;
       facekit_analyzer* analyzer;

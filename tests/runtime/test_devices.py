@@ -1,16 +1,48 @@
 import ctypes
 import os
+import subprocess
+import sys
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from typer.testing import CliRunner
 
 from facekit import Analyzer, DeviceError, models
 from facekit.cli import app
-from facekit.runtime import cuda, sessions
+from facekit.runtime import cuda, half, sessions
 from facekit.runtime.graph import Graph, save_graph
+
+
+def use_driver(monkeypatch, version=13_000, capability=(9, 0)):
+    """With two GPUs. Returns the list of its calls to cuInit."""
+
+    def answer(place, value):
+        place._obj.value = value
+
+    starts = []
+    driver = SimpleNamespace(
+        cuInit=lambda flags: starts.append(flags),
+        cuDeviceGet=lambda _, number: 101 * (number > 1),
+        cuDriverGetVersion=lambda place: answer(place, version),
+        cuDeviceGetAttribute=lambda place, name, _: answer(place, capability[name - 75]),
+    )
+    real = ctypes.CDLL
+    monkeypatch.setattr(
+        ctypes, "CDLL", lambda name: driver if name == "libcuda.so.1" else real(name)
+    )
+    monkeypatch.setattr(sessions, "available_providers", lambda: [cuda.PROVIDER])
+    monkeypatch.setattr(onnxruntime, "cuda_version", "13.0", raising=False)
+    return starts
+
+
+def missing_libraries(monkeypatch):
+    use_driver(monkeypatch)
+    lines = "Failed to load libcublas.so.13: no such file\n" * 7
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: print(lines))
 
 
 def no_driver(monkeypatch):
@@ -30,11 +62,10 @@ def cpu_wheel(monkeypatch):
 
 
 def silent_fall_back(monkeypatch):
-    """What ONNX Runtime does when NVIDIA's libraries are missing."""
+    """What ONNX Runtime does when it cannot load its provider."""
     real = sessions.open_session
-    monkeypatch.setattr(cuda, "require_gpu", lambda number: None)
-    monkeypatch.setattr(sessions, "available_providers", lambda: [cuda.PROVIDER])
-    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: print("Failed to load libcublas"))
+    use_driver(monkeypatch)
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
     monkeypatch.setattr(sessions, "open_session", lambda model, *_: real(model))
 
 
@@ -45,6 +76,9 @@ def silent_fall_back(monkeypatch):
         (no_gpu, "CUDA_VISIBLE_DEVICES"),
         (cpu_wheel, "pip install onnxruntime-gpu"),
         (silent_fall_back, "install NVIDIA's libraries"),
+        (missing_libraries, "libcublas.so.13 is missing; install NVIDIA's libraries"),
+        (partial(use_driver, version=12_080), "upgrade the driver"),
+        (partial(use_driver, capability=(6, 1)), "6.1, is too old"),
     ],
 )
 def test_cuda_fails_and_auto_explains(monkeypatch, capsys, astronaut, fault, advice):
@@ -53,9 +87,11 @@ def test_cuda_fails_and_auto_explains(monkeypatch, capsys, astronaut, fault, adv
         Analyzer(device="cuda")
     analyzer = Analyzer()
     assert analyzer.device == "cpu"
-    assert advice in analyzer.device_summary
+    has_gpu = fault not in (no_driver, no_gpu)
+    assert advice in analyzer.device_summary if has_gpu else analyzer.device_summary == "cpu"
+    assert "\n" not in analyzer.device_summary
     assert len(analyzer(astronaut)) == 1
-    assert capsys.readouterr().out == ""
+    assert capsys.readouterr() == ("", "")
 
 
 def test_cuda_agrees_with_the_cpu(analyzer, crowds):
@@ -100,11 +136,7 @@ def pretend_gpu(monkeypatch):
                 raise RuntimeError("Failed to allocate memory for requested buffer of size 9")
             super().run_with_iobinding(binding)
 
-    driver = SimpleNamespace(
-        cuInit=lambda flags: 0, cuDeviceGet=lambda _, number: 101 * (number > 1)
-    )
-    monkeypatch.setattr(ctypes, "CDLL", lambda name: driver)
-    monkeypatch.setattr(sessions, "available_providers", lambda: [cuda.PROVIDER])
+    gpu.starts = use_driver(monkeypatch)
     monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
     monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
     return gpu
@@ -114,15 +146,48 @@ def test_a_gpu_gets_whole_batches_across_pictures(pretend_gpu, analyzer, crowds)
     second = Analyzer(device="cuda:1", threads=1)
     assert (second.device, pretend_gpu.options[0]["device_id"]) == ("cuda:1", "1")
     assert_near(second.map(crowds * 4), analyzer.map(crowds * 4))
-    assert pretend_gpu.batches == [256, 256]
+    assert pretend_gpu.batches == [256, 64]
+    for count in 1, 2, 5:
+        second(crowds[count - 1])
+    assert pretend_gpu.batches[2:] == [1, 4, 16]
     with pytest.raises(DeviceError, match="no GPU number 2"):
         Analyzer(device="cuda:2")
+
+
+def test_auto_touches_cuda_at_first_use_and_a_later_child_gets_the_cpu(
+    pretend_gpu, astronaut, monkeypatch
+):
+    automatic, named = Analyzer(), Analyzer(device="cuda")
+    assert len(pretend_gpu.starts) == 1  # for the one that names it
+    assert len(automatic(astronaut)) == 1 and pretend_gpu.batches == [1]
+    monkeypatch.setattr(os, "getpid", lambda: -1)
+    assert len(automatic(astronaut)) == 1 and pretend_gpu.batches == [1]
+    assert "forked" in automatic.device_summary
+    with pytest.raises(DeviceError, match="spawn"):
+        named(astronaut)
+
+
+def test_cuda_has_no_32_bit_integers_to_dequantise():
+    graph = onnx.load(models.ATTRIBUTES_INT8).graph
+    wide = {each.name for each in graph.initializer if each.data_type == onnx.TensorProto.INT32}
+    assert not [n for n in graph.node if n.op_type == "DequantizeLinear" and n.input[0] in wide]
+
+
+def test_the_exact_stage_is_not_rounded_between_its_layers(tmp_path):
+    graph, x = Graph(), "faces"
+    for _ in range(10):
+        x = graph.apply("Relu", graph.apply("Conv", x, graph.constant(np.ones((3, 3, 1, 1), "f4"))))
+    graph.apply("ReduceMean", x, axes=[1, 2, 3], keepdims=0, output="smile")
+    whole = graph.whole("a", {"faces": ["N", 3, 8, 8]}, {"smile": ["N"]})
+    save_graph(whole, models.ATTRIBUTES_FORMAT, file := tmp_path / "a.onnx")
+    nodes = onnx.load_from_string(half.halved(file)).graph.node
+    assert sum(node.op_type == "Cast" for node in nodes) == 2  # into half, and out at the end
 
 
 def test_batches_shrink_when_its_memory_runs_out(pretend_gpu, analyzer, crowds):
     pretend_gpu.most_faces, on_gpu = 40, Analyzer(device="cuda")
     assert_near(on_gpu.map(crowds), analyzer.map(crowds))
-    assert pretend_gpu.batches == [256, 128, 64, 32, 32, 32]
+    assert pretend_gpu.batches == [256, 128, 64, 32, 32, 16]
     pretend_gpu.most_faces = 0
     with pytest.raises(RuntimeError, match="Failed to allocate"):
         on_gpu(crowds[0])
@@ -155,5 +220,14 @@ def test_the_exported_dense_detector_finds_the_same_boxes(tmp_path, astronaut, c
         np.testing.assert_allclose(exported(picture).values, native(picture).values, 0.01, 0.01)
 
 
-def test_telemetry_is_off():
-    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+def test_importing_facekit_turns_telemetry_off_before_or_after_onnx_runtime():
+    program = """
+import os, sys, types
+sys.modules["onnxruntime"] = types.SimpleNamespace(disable_telemetry_events=lambda: print("off"))
+import facekit
+print(os.environ["ORT_DISABLE_TELEMETRY"])
+"""
+    environment = {n: v for n, v in os.environ.items() if n != "ORT_DISABLE_TELEMETRY"}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed.split() == ["off", "1"]
+    assert callable(onnxruntime.disable_telemetry_events)

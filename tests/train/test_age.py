@@ -39,7 +39,7 @@ def test_learns_ages_and_continues(tmp_path, monkeypatch, astronaut, train):
     monkeypatch.setattr(trainer, "learn_features", None)
     train(*call)
     np.testing.assert_equal(safetensors.numpy.load_file(model), whole)
-    assert "other labels or settings" in train(*call, "--seed", 1, status=2)
+    assert "other settings" in train(*call, "--seed", 1, status=2)
 
 
 def test_names_the_ages_that_a_set_lacks(tmp_path, train):

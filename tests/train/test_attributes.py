@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch", reason="needs the `train` extra")
 import safetensors.torch  # noqa: E402
 
 from facekit.train.attributes import recipes, resnet  # noqa: E402
-from facekit.train.attributes.export import export_compact, export_resnet  # noqa: E402
+from facekit.train.attributes.export import export_attributes  # noqa: E402
 from facekit.train.attributes.network import CompactNetwork  # noqa: E402
 from facekit.train.attributes.targets import head_targets, multi_task_loss  # noqa: E402
 from facekit.train.layers import pixels_to_input  # noqa: E402
@@ -94,6 +94,21 @@ def test_heads_learn_from_partly_labelled_rows(tmp_path, monkeypatch, two_faces,
     ]
 
 
+def test_training_again_to_the_same_file_never_exports_other_weights(
+    tmp_path, monkeypatch, two_faces, train
+):
+    with_faces_a_step(monkeypatch, "Compact", 4)
+    call = "attributes", tmp_path, "-o", (model := tmp_path / "a.onnx"), "--steps", 2, "--heads"
+    train(*call, "smile")
+    first = model.read_bytes()
+    assert str(tmp_path.parent).encode() not in first and b".py" not in first
+    assert "other labels and settings" in train(*call, "is blue", status=2)
+    assert "other settings" in train(*call, "smile=2", status=2)
+    Image.fromarray(two_faces[1]).save(tmp_path / "plain.png")
+    assert "other pictures" in train(*call, "smile", status=2)
+    assert model.read_bytes() == first
+
+
 def test_the_resnet_learns_with_frozen_stages(
     tmp_path, monkeypatch, two_faces, imagenet_file, train
 ):
@@ -105,9 +120,13 @@ def test_the_resnet_learns_with_frozen_stages(
     plain, blue = Analyzer(model=model).map(two_faces)
     assert blue.smile < 0.3 < 0.7 < plain.smile
     before = safetensors.torch.load_file(imagenet_file)
-    after = torch.load(tmp_path / "r.onnx.checkpoint")["parts"][0]
-    assert torch.equal(after["stages.2.5.wide.conv.weight"], before["layer3.5.conv3.weight"])
-    assert not torch.equal(after["stages.3.0.wide.conv.weight"], before["layer4.0.conv3.weight"])
+    after = safetensors.torch.load_file(tmp_path / "r.onnx.checkpoint")
+    assert torch.equal(
+        after["/network.stages.2.5.wide.conv.weight"], before["layer3.5.conv3.weight"]
+    )
+    assert not torch.equal(
+        after["/network.stages.3.0.wide.conv.weight"], before["layer4.0.conv3.weight"]
+    )
 
 
 def test_the_resnet_is_the_published_one(imagenet_file):
@@ -127,20 +146,20 @@ def test_the_resnet_is_the_published_one(imagenet_file):
 
 
 @pytest.mark.parametrize(
-    ("kind", "export", "side", "tolerance"),
+    ("kind", "halved", "side", "tolerance"),
     [
-        (CompactNetwork, export_compact, 80, 3e-3),
-        (resnet.MultiTaskResNet, export_resnet, 224, 1e-4),
+        (CompactNetwork, True, 80, 3e-3),
+        (resnet.MultiTaskResNet, False, 224, 1e-4),
     ],
 )
 def test_the_pipeline_gives_torchs_answers(
-    tmp_path, astronaut, settled, kind, export, side, tolerance
+    tmp_path, astronaut, settled, kind, halved, side, tolerance
 ):
     torch.manual_seed(0)
     patches = torch.tensor(astronaut[: 2 * side, 100 : 100 + side]).reshape(2, side, side, 3)
     patches = torch.cat([patches, patches.flip(1), patches.flip(3)])
     network = settled(kind(["smile", "keys"]), pixels_to_input(patches))
-    export(network, {"smile": 1, "keys": 2}, tmp_path / "a.onnx")
+    export_attributes(network, {"smile": 1, "keys": 2}, side, halved, tmp_path / "a.onnx")
     faces = Analyzer(model=tmp_path / "a.onnx", device="cpu")(astronaut)
     crop = _core.resample(astronaut, _core.face_region(faces.boxes[0]), side, side)[None, ..., :3]
     logits = network(pixels_to_input(torch.tensor(crop)))
@@ -150,7 +169,7 @@ def test_the_pipeline_gives_torchs_answers(
 
 
 def test_a_model_whose_head_is_no_plain_name_is_refused(tmp_path):
-    export_compact(CompactNetwork(["=1+1"]).eval(), {"=1+1": 1}, file := tmp_path / "a.onnx")
+    export_attributes(CompactNetwork(["=1+1"]), {"=1+1": 1}, 80, True, file := tmp_path / "a.onnx")
     model = onnx.load(file)
     model.metadata_props[-1].value = "=1+1"
     onnx.save(model, file)

@@ -6,7 +6,7 @@ from PIL import Image
 from scipy.optimize import approx_fprime
 
 from facekit import Aam, Analyzer, models
-from facekit.layout import POINT_COLUMNS
+from facekit.faces.schema import POINT_COLUMNS
 from facekit.train.aam.shapes import read_pts
 from facekit.train.units.crf import Coded, Likelihood, UnitCrf
 
@@ -41,7 +41,7 @@ def test_an_aam_from_pts_files_fits_an_unseen_picture(train, varied, analyzer, t
     assert "continuing" in train("aam", tmp_path, "-o", model, "--trials", 20)
     assert len(model.read_bytes()) == len(first)
     (tmp_path / "0.pts").write_bytes((tmp_path / "1.pts").read_bytes())
-    assert "other points" in train("aam", tmp_path, "-o", model, "--trials", 20, status=2)
+    assert "other labels" in train("aam", tmp_path, "-o", model, "--trials", 20, status=2)
 
 
 @pytest.mark.parametrize("text", ["n_points: 2\n{\n1 2\n}", "n_points: 1\n{\n1,5 2\n}", ""])

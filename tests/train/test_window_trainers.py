@@ -5,7 +5,7 @@ import skimage.data
 from PIL import Image
 
 from facekit import Analyzer, CascadeClassifier
-from facekit.cascade.files import read_parts
+from facekit.classic.cascade.files import read_parts
 
 pytest.importorskip("numba", reason="needs the `train` extra")
 
@@ -69,7 +69,12 @@ def test_an_interrupted_cascade_ends_as_an_unbroken_one(train, signs, tmp_path):
     train("cascade", *common, "-o", whole, "--stages", 3)
     train("cascade", *common, "-o", resumed, "--stages", 1)
     resumed.unlink()
-    assert "another window" in train("cascade", *common, "-o", resumed, "--window", 9, 9, status=2)
+    for option, difference in (
+        (("--window", 9, 9), "other settings"),
+        (("--hit-rate", 0.9), "other settings"),
+        (("--background", signs[0].parent / "scenes"), "other pictures"),
+    ):
+        assert difference in train("cascade", *common, "-o", resumed, *option, status=2)
     assert "after stage 1" in train("cascade", *common, "-o", resumed, "--stages", 3)
     assert len(read_parts(whole).stages) == 3 and whole.read_text() == resumed.read_text()
 

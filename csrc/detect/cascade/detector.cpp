@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/boxes.hpp"
 #include "detect/cascade/neighbours.hpp"
 #include "detect/load.hpp"
 #include "detect/window_pyramid.hpp"
+#include "image/boxes.hpp"
 
 namespace facekit {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/boxes.hpp"
+#include "image/boxes.hpp"
 
 namespace facekit {
 namespace {

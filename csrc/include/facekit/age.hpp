@@ -14,8 +14,8 @@ class FACEKIT_API AgeHierarchy {
   // From a file that `facekit train age` wrote. Throws ModelError.
   explicit AgeHierarchy(const std::filesystem::path& file);
 
-  // Always within the group and the decade that were chosen.
-  float years(const ImageView& image, const Box& face) const;
+  // Always within the group and the decade that were chosen. The face is levelled by `roll`.
+  float years(const ImageView& image, const Box& face, float roll = 0) const;
 
  private:
   struct Classifiers;

@@ -9,11 +9,15 @@
 #include "facekit/age.hpp"
 #include "facekit/attributes.hpp"
 #include "facekit/detector.hpp"
+#include "facekit/schema.hpp"
 
 namespace facekit {
 
-class AttributeModel;
-struct Observation;
+class FaceQueue;
+struct Pipeline;
+
+// A face whose longer side is shorter than this gets a box and a score, and NaN for all else.
+constexpr float kLeastDescribedFacePx = 16;
 
 // What was not asked for is NaN or empty.
 struct Face {
@@ -23,6 +27,7 @@ struct Face {
   Pose pose;
   std::vector<ActionUnit> action_units;
   int track = -1;  // in a video, from 0
+  std::vector<float> values{};  // all of its columns, as Analyzer::schema() lays them out
 };
 
 // What follows the attributes. Each part needs those before it, except that the AAM may be left
@@ -35,7 +40,7 @@ struct GeometryModels {
   std::optional<ActionUnits> action_units;
 };
 
-// Pictures to faces. Immutable: any number of threads may share one.
+// Pictures to faces. Immutable: any number of threads may share one, and copies are cheap.
 class FACEKIT_API Analyzer {
  public:
   // Without networks, it only detects. An age hierarchy takes the place of the network's age.
@@ -43,57 +48,52 @@ class FACEKIT_API Analyzer {
            std::shared_ptr<const Network> attribute_network = nullptr, GeometryModels geometry = {},
            std::optional<AgeHierarchy> age = {});
 
+  const Schema& schema() const;
+
   // Those of smile, male and age that it gives.
   std::vector<std::string> attributes() const;
   // The heads that a user has trained beside smile, male and age.
   std::vector<std::string> own_attributes() const;
-  const std::optional<ActionUnits>& action_units() const { return geometry_.action_units; }
+  const std::optional<ActionUnits>& action_units() const;
 
   std::vector<Face> analyze(const ImageView& image) const;
 
   // How many times smaller a picture of this size may be decoded, at little loss to its faces.
   int spare_reduction(int width, int height) const;
 
- private:
-  friend class Batch;
-  friend class VideoAnalyzer;
+  const std::shared_ptr<const Pipeline>& pipeline() const { return pipeline_; }
 
-  std::shared_ptr<const Detector> detector_;
-  DetectOptions options_;
-  std::vector<std::shared_ptr<const AttributeModel>> networks_;
-  GeometryModels geometry_;
-  std::optional<AgeHierarchy> age_;
+ private:
+  std::shared_ptr<const Pipeline> pipeline_;
 };
 
 // Gathers the faces of several pictures into shared runs of the network. For one thread.
+// If adding a picture throws, the batch stays as it was.
 class FACEKIT_API Batch {
  public:
-  explicit Batch(Analyzer analyzer);
+  explicit Batch(const Analyzer& analyzer);
   Batch(Batch&&);
   ~Batch();
 
-  // The pixels are not needed once this returns. A picture that is refused is not added.
-  // `reduction` says how many times smaller than the original it was decoded: sizes and boxes
-  // stay in the original's pixels.
+  // The pixels are not needed once this returns. `reduction` says how many times smaller than the
+  // original it was decoded: sizes and boxes stay in the original's pixels.
   void add(const ImageView& image, int reduction = 1);
 
-  // As above, for faces that are already found.
+  // As above, unless it finds a face that is too small in these pixels. It then adds nothing and
+  // returns false, and the picture should be decoded again at full size.
+  [[nodiscard]] bool add_if_fine_enough(const ImageView& image, int reduction);
+
+  // As add(), for faces that are already found.
   void add_faces(const ImageView& image, std::span<const Detection> faces, int reduction = 1);
 
   // The faces of each picture added since the last call.
   std::vector<std::vector<Face>> finish();
 
-  // For facekit's own video analysis and training: those faces in one list, before any decision.
-  std::vector<Observation> finish_observing();
-
  private:
-  void describe_waiting_faces();
+  std::vector<Detection> detect(const ImageView& image, int reduction) const;
 
-  Analyzer analyzer_;
-  std::vector<std::size_t> counts_;  // of each picture
-  std::vector<Observation> observations_;
-  std::size_t described_ = 0;
-  std::vector<std::vector<std::uint8_t>> waiting_crops_;  // for each network
+  std::shared_ptr<const Pipeline> pipeline_;
+  std::unique_ptr<FaceQueue> queue_;
 };
 
 }  // namespace facekit

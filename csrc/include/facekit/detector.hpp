@@ -13,6 +13,7 @@ namespace facekit {
 struct Detection {
   Box box;  // inside the picture
   float score = 0;  // 0 to 1
+  float roll = 0;  // roughly, in degrees clockwise from -180 to 180; 0 if the detector gives none
 };
 
 constexpr float kLeastMinFacePx = 4;
@@ -36,7 +37,7 @@ class FACEKIT_API Detector {
   virtual std::vector<Detection> detect(const ImageView& image,
                                         const DetectOptions& options) const = 0;
 
-  // The largest scale at which detect() looks at a picture of this size.
+  // The largest scale at which detect() searches the whole of a picture of this size.
   virtual double finest_scale(int width, int height, const DetectOptions& options) const = 0;
 };
 

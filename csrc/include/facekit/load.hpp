@@ -39,4 +39,9 @@ FACEKIT_API std::vector<std::string> bundled_detector_names();
 FACEKIT_API std::shared_ptr<Detector> bundled_detector(
     const std::string& name, const std::filesystem::path& models = FACEKIT_MODELS_DIR);
 
+// A bundled detector's name, a .safetensors file, or an .onnx file, which `load_network` opens.
+FACEKIT_API std::shared_ptr<Detector> choose_detector(
+    const std::filesystem::path& name_or_file, const NetworkLoader& load_network,
+    const std::filesystem::path& models = FACEKIT_MODELS_DIR);
+
 }  // namespace facekit

@@ -8,7 +8,7 @@
 namespace facekit {
 
 // Every level gives the same results, bit for bit. `avx512` includes VNNI.
-enum class SimdLevel { baseline, avx2, avx512 };
+enum class SimdLevel { baseline, avx2, avxvnni, avx512 };
 
 // The levels that this CPU runs, slowest first.
 FACEKIT_API std::vector<SimdLevel> supported_simd_levels();

@@ -14,7 +14,7 @@ from facekit.head.kinematics import Doubles, Head
 from facekit.head.simulation.body import TIME_STEP, Body
 from facekit.head.simulation.rendering import EyeCamera
 from facekit.head.simulation.scenes import Scene, card_centre, card_poses
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 
 
 @dataclass(frozen=True)

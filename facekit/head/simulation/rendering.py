@@ -8,7 +8,7 @@ import numpy as np
 from facekit.head.calibration import Lens
 from facekit.head.kinematics import Doubles
 from facekit.head.simulation.scenes import CARD_PX, card_centre
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 
 WALL, LINES = (196, 200, 206), (150, 156, 166)
 TO_CAMERA_AXES = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])

@@ -12,8 +12,8 @@ from facekit import _core, models
 from facekit.analyzer import Analyzer
 from facekit.errors import ImageError
 from facekit.head.kinematics import Doubles, Head
-from facekit.io.arrays import Pixels
-from facekit.io.images import read_rgb
+from facekit.media.arrays import Pixels
+from facekit.media.images import read_rgb
 
 FACE_PX, CARD_PX = 96, 216
 Place = tuple[float, float, float]  # degrees to the left, degrees up, and metres away

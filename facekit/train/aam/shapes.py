@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from facekit import _core
 from facekit.analyzer import Analyzer
-from facekit.batch.schedule import ordered_map
-from facekit.io.arrays import Pixels
-from facekit.io.folders import PictureFiles
-from facekit.io.labels import LabelledPhoto, read_labels
-from facekit.io.text import read_text
-from facekit.layout import point_columns
+from facekit.faces.schema import point_columns
+from facekit.media.arrays import Pixels
+from facekit.media.folders import PictureFiles
+from facekit.media.images import read_named_image
+from facekit.runtime.threads import ordered_map
+from facekit.tables.labels import LabelledPhoto, read_labels
+from facekit.tables.text import read_text
 from facekit.train.face_boxes import labelled_boxes
 from facekit.train.points import (
     MIRRORED_68,
@@ -76,7 +77,7 @@ def shaped_faces(
 ) -> list[ShapedFace]:
     def faces_of(index: int) -> list[ShapedFace]:
         photo, rng, faces = photos[index], np.random.default_rng(index), []
-        pixels, poses = photo.read(), head_axes(photo.table("yaw", "pitch", "roll"))
+        pixels, poses = read_named_image(photo.path), head_axes(photo.table("yaw", "pitch", "roll"))
         for row, box, axes in zip(
             photo.rows, labelled_boxes(photo, pixels, finder), poses, strict=True
         ):

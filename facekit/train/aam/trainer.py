@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from facekit import _core, models
 from facekit.analyzer import Analyzer
 from facekit.atomic import replacing
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 from facekit.runtime.sessions import cpu_session
 from facekit.train.aam.appearance import appearance_arrays, axis_arrays
 from facekit.train.aam.shapes import ShapedFace, read_shaped_photos, shaped_faces
 from facekit.train.aam.updates import Step, Trials, learn_update
-from facekit.train.checkpoint import Checkpoint
+from facekit.train.checkpoint import file_digest
 from facekit.train.face_boxes import network_input
 from facekit.train.linear import Arrays
 from facekit.train.points import Points, as_complex, as_pairs, points_of
@@ -37,8 +37,9 @@ BORROWED_ERROR = 0.3  # of another face's, for variety
 def train_aam(sources: Sequence[Path], network: Path, finder: Analyzer, run: Run) -> None:
     """`run.steps` is the number of trials for each face, and for its mirror image."""
     photos = read_shaped_photos(sources)
-    is_68 = len(points_of(photos[0].rows[0])) == 68
+    is_68 = len(points_of(photos[0].rows[0])) == _core.FACE_POINTS
     session = cpu_session(network)
+    checkpoint = run.checkpoint(photos, run.steps, file_digest(network), finder.fingerprint())
     can_guess = is_68 and "landmarks" in (output.name for output in session.get_outputs())
     faces = shaped_faces(photos, finder, partial(_guess, session) if can_guess else None, run.steps)
     folds = np.arange(len(faces)) % 2
@@ -47,9 +48,8 @@ def train_aam(sources: Sequence[Path], network: Path, finder: Analyzer, run: Run
     console.print(f"{len(faces):,} faces of {len(faces[0].points)} points")
 
     truths = np.array([face.points for face in faces]).repeat(run.steps, axis=0)
-    checkpoint = Checkpoint(run.checkpoint, truths.tobytes(), "other points or trials")
     if arrays := checkpoint.load():
-        console.print(f"continuing from {run.checkpoint}")
+        console.print(f"continuing from {checkpoint.file}")
     else:
         arrays = _begin(faces, truths, run.seed)
     mean = as_complex(arrays["shape.mean"])

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from facekit import _core
-from facekit.batch.schedule import ordered_map
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 from facekit.runtime.cores import usable_cores
+from facekit.runtime.threads import ordered_map
 from facekit.train import augment
 from facekit.train.aam.appearance import as_rows, placements
 from facekit.train.linear import Arrays, Components, Floats, as_stored, feature_mapping

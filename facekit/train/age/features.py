@@ -8,8 +8,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.io.arrays import Pixels
-from facekit.train.linear import LARGEST_WEIGHT, Arrays, as_stored, seven_bit
+from facekit._core import LARGEST_WEIGHT
+from facekit.media.arrays import Pixels
+from facekit.train.linear import Arrays, as_stored, seven_bit
 
 Floats = NDArray[np.float32]
 
@@ -39,11 +40,11 @@ def learn_features(
     head = as_stored(rng.normal(0, [[0.5], [0.05], [0.0]], (3, FEATURES)))
     _descend(pictures, members, batches, matrices, head, seed)
 
-    # A feature's range is its say in the sum, and so in the SVM's distances.
-    offsets, says = head[0], abs(head[1])
-    limits = np.rint(LARGEST_WEIGHT * says / says.max())
-    weights, steps = zip(*map(seven_bit, matrices), strict=True)
-    scales = np.concatenate(steps) * limits / LEVELS_PER_UNIT
+    # A feature's range is its weight in the sum, and so in the SVM's distances.
+    offsets, importances = head[0], abs(head[1])
+    limits = np.rint(LARGEST_WEIGHT * importances / importances.max())
+    weights, row_scales = zip(*map(seven_bit, matrices), strict=True)
+    scales = np.concatenate(row_scales) * limits / LEVELS_PER_UNIT
     at_grey = 128 * np.concatenate([part.sum(axis=1) for part in weights])
     return {f"{name}.{part}": rows for part, rows in zip(COMPONENTS, weights, strict=True)} | {
         f"{name}.scales": as_stored(scales),

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import SVC
 
-from facekit.io.arrays import Pixels
-from facekit.train.linear import LARGEST_WEIGHT, Arrays, as_stored
+from facekit._core import LARGEST_WEIGHT
+from facekit.media.arrays import Pixels
+from facekit.train.linear import Arrays, as_stored
 
 WIDTH = 0.7  # gamma, times the features' total variance
 

@@ -12,13 +12,14 @@ from sklearn.linear_model import LogisticRegression
 from facekit import _core, models
 from facekit.analyzer import Analyzer
 from facekit.atomic import replacing
-from facekit.batch.schedule import ordered_map
-from facekit.faces import AGE_DECADES, AGE_GROUPS, Floats, age_decade_of, age_group_of
-from facekit.io.arrays import Pixels
-from facekit.io.labels import LabelledPhoto, read_labels
+from facekit.faces import Floats
+from facekit.faces.ages import AGE_DECADES, AGE_GROUPS, age_decade_of, age_group_of
+from facekit.media.arrays import Pixels
+from facekit.media.images import read_named_image
+from facekit.runtime.threads import ordered_map
+from facekit.tables.labels import LabelledPhoto, read_labels
 from facekit.train.age.features import FACES_A_STEP, learn_features, mirrored
 from facekit.train.age.svm import fit_svm, svm_arrays
-from facekit.train.checkpoint import Checkpoint
 from facekit.train.face_boxes import labelled_boxes
 from facekit.train.linear import Arrays, as_stored
 from facekit.train.run import Run, console
@@ -44,8 +45,7 @@ class Contest:
 
 def train_age(sets: Sequence[Path], finder: Analyzer, run: Run) -> None:
     photos = [photo for folder in sets for photo in read_labels(folder, "train")]
-    identity = repr((run.steps, run.seed, photos)).encode()
-    checkpoint = Checkpoint(run.checkpoint, identity, "other labels or settings")
+    checkpoint = run.checkpoint(photos, run.steps, finder.fingerprint())
     arrays = checkpoint.load()
     _contests(np.concatenate([np.empty((0, 2)), *map(_years, photos)]))  # fails early
 
@@ -83,7 +83,7 @@ def _faces(
 
     if np.isnan(years := _years(photo)).any(axis=1).all():
         return []
-    pixels = photo.read()
+    pixels = read_named_image(photo.path)
     return [
         (np.array([view(box, n % 2 == 1) for n in range(VIEWS)]), bounds)
         for box, bounds in zip(labelled_boxes(photo, pixels, finder), years, strict=True)

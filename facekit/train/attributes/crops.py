@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from facekit import _core
 from facekit.analyzer import Analyzer
-from facekit.batch.schedule import ordered_map
 from facekit.faces import Floats
-from facekit.io.arrays import Pixels
-from facekit.io.labels import LabelledPhoto
+from facekit.media.arrays import Pixels
+from facekit.media.images import read_named_image
+from facekit.runtime.threads import ordered_map
+from facekit.tables.labels import LabelledPhoto
 from facekit.train import augment
 from facekit.train.attributes.network import INPUT_PX
 from facekit.train.face_boxes import labelled_boxes
@@ -41,7 +42,7 @@ def face_crops(
     input_px: int = INPUT_PX,
 ) -> list[FaceCrop]:
     def crops_of(photo: LabelledPhoto) -> list[FaceCrop]:
-        pixels = photo.read()
+        pixels = read_named_image(photo.path)
         faces = zip(labelled_boxes(photo, pixels, finder), photo.table(*columns), strict=True)
         return [
             _cut(pixels, box, row, input_px)

@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from facekit.io.labels import column_name, label_columns
-from facekit.layout import ATTRIBUTE_COLUMNS, is_free_column
+from facekit.faces.schema import is_free_column
+from facekit.tables.labels import column_name, label_columns
+
+BUNDLED_HEADS = ("smile", "male", "age")
 
 
 def chosen_heads(wanted: str, sets: Sequence[Path]) -> dict[str, float | None]:
@@ -18,9 +20,9 @@ def chosen_heads(wanted: str, sets: Sequence[Path]) -> dict[str, float | None]:
         if name not in columns:
             known = ", ".join(columns)
             raise ValueError(f"line 1 of no labels.csv has a column `{name}`; there are {known}")
-        if name not in ATTRIBUTE_COLUMNS and not is_free_column(name):
+        if name not in BUNDLED_HEADS and not is_free_column(name):
             raise ValueError(f"facekit has its own use for the name `{name}`; rename the column")
-    if not (heads := heads or dict.fromkeys(n for n in ATTRIBUTE_COLUMNS if n in columns)):
+    if not (heads := heads or dict.fromkeys(n for n in BUNDLED_HEADS if n in columns)):
         raise ValueError("no set has a column `smile`, `male` or `age`; name yours with --heads")
     return heads
 

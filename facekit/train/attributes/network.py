@@ -41,5 +41,5 @@ class CompactNetwork(nn.Module):
         x = self.detail(self.stem(faces).relu_()).relu_()
         for stage in self.stages:
             x = stage(x)
-        features = self.gather.on_whole_map(self.dropout(x)).relu_().flatten(1)
+        features = self.gather.on_whole_map(self.dropout(x)).relu_()
         return {n: head(features).float() for n, head in zip(self.names, self.heads, strict=True)}

@@ -1,16 +1,17 @@
 """What differs between the two architectures: the network, what it is shown, and the descent."""
 
 import math
-from pathlib import Path
+import zlib
 from typing import Protocol
 
 import numpy as np
+import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from facekit.io.arrays import Pixels
-from facekit.train.attributes import export, network, resnet
+from facekit.media.arrays import Pixels
+from facekit.train.attributes import network, resnet
 from facekit.train.attributes.crops import FaceCrop, random_view, turned_view
 from facekit.train.loop import Descent, muon
 
@@ -22,17 +23,19 @@ class Recipe(Protocol):
     faces_a_step: int
     descent: Descent
     loss_weights: dict[str, float]  # 1 for any other head
+    stores_halves: bool  # of its weights, in its file
 
     def network(self, heads: list[str]) -> nn.Module: ...
 
     def steps(self, faces: int) -> int: ...
 
-    def choose(self, doubts: NDArray[np.float64], seed: int, step: int) -> NDArray[np.int64]:
-        """A step's faces, given each face's recent doubt."""
+    def choose(self, uncertainties: NDArray[np.float64], seed: int, step: int) -> NDArray[np.int64]:
+        """A step's faces, given each face's recent uncertainty."""
 
     def view(self, crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator) -> Pixels: ...
 
-    def export(self, trained: nn.Module, temperatures: dict[str, float], output: Path) -> None: ...
+    def settings(self) -> object:
+        """What a checkpoint must share with this recipe."""
 
 
 class Compact:
@@ -42,6 +45,7 @@ class Compact:
         self.input_px, self.faces_a_step = network.INPUT_PX, 128
         self.descent = muon(rate=3e-3, weight_decay=0.15)
         self.loss_weights = {"smile": 1.5, "male": 2.0, "age": AGE_WEIGHT}
+        self.stores_halves = True
 
     def network(self, heads: list[str]) -> nn.Module:
         return network.CompactNetwork(heads)
@@ -49,17 +53,17 @@ class Compact:
     def steps(self, faces: int) -> int:
         return 26_000
 
-    def choose(self, doubts: NDArray[np.float64], seed: int, step: int) -> NDArray[np.int64]:
-        """Those in doubt come back more often. Unlike the loss, doubt favours no wrong label."""
-        priorities = doubts + self.LEAST_PRIORITY
+    def choose(self, uncertainties: NDArray[np.float64], seed: int, step: int) -> NDArray[np.int64]:
+        """Uncertain faces come back more often. Unlike the loss, that favours no wrong label."""
+        priorities = uncertainties + self.LEAST_PRIORITY
         rng = np.random.default_rng([seed, step, 1])
-        return rng.choice(len(doubts), self.faces_a_step, p=priorities / priorities.sum())
+        return rng.choice(len(uncertainties), self.faces_a_step, p=priorities / priorities.sum())
 
     def view(self, crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator) -> Pixels:
         return random_view(crop, crops, rng)[0]
 
-    def export(self, trained: nn.Module, temperatures: dict[str, float], output: Path) -> None:
-        export.export_compact(trained, temperatures, output)
+    def settings(self) -> object:
+        return "compact"
 
 
 class PublishedResNet:
@@ -74,6 +78,7 @@ class PublishedResNet:
             lambda step, steps: 1e-3 if step * self.EPOCHS < steps * self.FAST_EPOCHS else 1e-4,
         )
         self.loss_weights = {"age": AGE_WEIGHT}
+        self.stores_halves = False
         self._weights = None if pretrained == "none" else resnet.imagenet_weights(pretrained)
         self._frozen_stages = frozen_stages
 
@@ -87,14 +92,15 @@ class PublishedResNet:
     def steps(self, faces: int) -> int:
         return self.EPOCHS * math.ceil(faces / self.faces_a_step)
 
-    def choose(self, doubts: NDArray[np.float64], seed: int, step: int) -> NDArray[np.int64]:
+    def choose(self, uncertainties: NDArray[np.float64], seed: int, step: int) -> NDArray[np.int64]:
         """Every face once in each epoch."""
-        epoch, place = divmod(step, math.ceil(len(doubts) / self.faces_a_step))
-        order = np.random.default_rng([seed, epoch, 1]).permutation(len(doubts))
+        epoch, place = divmod(step, math.ceil(len(uncertainties) / self.faces_a_step))
+        order = np.random.default_rng([seed, epoch, 1]).permutation(len(uncertainties))
         return order.take(place * self.faces_a_step + np.arange(self.faces_a_step), mode="wrap")
 
     def view(self, crop: FaceCrop, crops: list[FaceCrop], rng: np.random.Generator) -> Pixels:
         return turned_view(crop, self.input_px, rng)
 
-    def export(self, trained: nn.Module, temperatures: dict[str, float], output: Path) -> None:
-        export.export_resnet(trained, temperatures, output)
+    def settings(self) -> object:
+        weights = self._weights and zlib.crc32(safetensors.torch.save(self._weights))
+        return "resnet50", weights, self._frozen_stages

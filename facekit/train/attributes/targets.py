@@ -41,13 +41,13 @@ def masked_entropy(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def doubt(logits: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
+def uncertainty(logits: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
     """(N,) from 0 to 1: how near to even the least sure of a face's labelled yes-or-no heads is."""
-    doubts = [
+    uncertainties = [
         2 * torch.sigmoid(-logits[name][:, 0].abs()) * ~known[:, 0].isnan() * (name != "age")
         for name, known in targets.items()
     ]
-    return torch.stack(doubts).amax(0)
+    return torch.stack(uncertainties).amax(0)
 
 
 def multi_task_loss(

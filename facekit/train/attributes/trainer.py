@@ -8,23 +8,24 @@ import torch
 from torch import Tensor, nn
 
 from facekit.analyzer import Analyzer
-from facekit.io.arrays import Pixels
-from facekit.io.labels import read_labels
+from facekit.media.arrays import Pixels
+from facekit.tables.labels import LabelledPhoto, read_labels
 from facekit.train.attributes.crops import FaceCrop, face_crops, plain_view
+from facekit.train.attributes.export import export_attributes
 from facekit.train.attributes.heads import chosen_heads
 from facekit.train.attributes.recipes import Recipe
 from facekit.train.attributes.targets import (
     columns_for,
-    doubt,
     head_targets,
     masked_entropy,
     multi_task_loss,
+    uncertainty,
 )
 from facekit.train.layers import pixels_to_input
 from facekit.train.loop import best_device, fit, mixed_precision
 from facekit.train.run import Run, console
 
-FIRST_DOUBT = 0.2
+FIRST_UNCERTAINTY = 0.2
 FACES_TO_CALIBRATE = (200, 20_000)  # the least and the most
 
 
@@ -34,7 +35,16 @@ def train_attributes(
     """A run of no steps takes the recipe's."""
     chosen = chosen_heads(wanted_heads, sets)
     heads = list(chosen)
-    crops, dev_crops = _crops(sets, heads, recipe.input_px, finder)
+    # Every labels file is checked before a picture is read.
+    flags = [name for name in heads if name != "age"]
+    train, dev = (
+        [(folder, read_labels(folder, split, flags)) for folder in sets]
+        for split in ("train", "dev")
+    )
+    photos = [photo for _, listed in train for photo in listed]
+    checkpoint = run.checkpoint(photos, chosen, recipe.settings(), finder.fingerprint())
+    crops = _crops(train, "train", heads, recipe.input_px, finder)
+    dev_crops = _crops(dev, "dev", heads, recipe.input_px, finder)
     weights = {
         name: chosen[name] or recipe.loss_weights.get(name, 1.0)
         for name, target in (_targets(crops, heads) if crops else {}).items()
@@ -45,37 +55,38 @@ def train_attributes(
     torch.manual_seed(run.seed)
     network, device = recipe.network([name for name in heads if name in weights]), best_device()
     # A buffer, so that the checkpoint holds it.
-    network.register_buffer("doubts", torch.full([len(crops)], FIRST_DOUBT))
+    network.register_buffer("uncertainties", torch.full([len(crops)], FIRST_UNCERTAINTY))
 
     def batch_loss(rng: np.random.Generator, step: int) -> Tensor:
-        doubts = network.get_buffer("doubts")
-        batch = recipe.choose(doubts.double().cpu().numpy(), run.seed, step).tolist()
+        uncertainties = network.get_buffer("uncertainties")
+        batch = recipe.choose(uncertainties.double().cpu().numpy(), run.seed, step).tolist()
         logits = network(_input([recipe.view(crops[at], crops, rng) for at in batch], device))
         targets = _targets([crops[at] for at in batch], heads, device)
-        doubts[batch] = (doubts[batch] + doubt(logits, {n: targets[n] for n in logits})) / 2
+        uncertainties[batch] = (
+            uncertainties[batch] + uncertainty(logits, {n: targets[n] for n in logits})
+        ) / 2
         return multi_task_loss(logits, targets, weights)
 
     steps = run.steps or recipe.steps(len(crops))
-    fit(network, batch_loss, replace(run, steps=steps), recipe.descent)
+    fit(network, batch_loss, recipe.descent, replace(run, steps=steps), checkpoint)
     temperatures = dict.fromkeys(weights, 1.0) | _temperatures(network, heads, dev_crops, recipe)
-    recipe.export(network.cpu(), temperatures, run.output)
+    export_attributes(network, temperatures, recipe.input_px, recipe.stores_halves, run.output)
 
 
 def _crops(
-    sets: list[Path], heads: list[str], input_px: int, finder: Analyzer
-) -> tuple[list[FaceCrop], list[FaceCrop]]:
-    """For training and for calibration. Every labels file is checked before a picture is read."""
-    crops: dict[str, list[FaceCrop]] = {"train": [], "dev": []}
-    flags = [name for name in heads if name != "age"]
-    parts = [
-        (folder, split, read_labels(folder, split, flags)) for folder in sets for split in crops
-    ]
-    for folder, split, photos in parts:
+    sets: list[tuple[Path, list[LabelledPhoto]]],
+    split: str,
+    heads: list[str],
+    input_px: int,
+    finder: Analyzer,
+) -> list[FaceCrop]:
+    crops = []
+    for folder, photos in sets:
         if photos:
             found = face_crops(photos, finder, columns_for(heads), input_px)
             console.print(f"{folder} {split}: {len(found)} faces in {len(photos)} photos")
-            crops[split] += found
-    return crops["train"], crops["dev"]
+            crops += found
+    return crops
 
 
 def _input(views: list[Pixels], device: torch.device) -> Tensor:

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.cascade.parts import Feature, Node, Stage, Tree
-from facekit.io.arrays import Pixels
+from facekit.classic.cascade.parts import Feature, Node, Stage, Tree
+from facekit.media.arrays import Pixels
 from facekit.train.cascade.pools import CODES, Codes, Floats, Integrals, Pool, in_slices
 
 MOST_STUMPS = 300

@@ -11,10 +11,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.batch.schedule import ordered_map
-from facekit.cascade.parts import Feature, HaarFeature, LbpFeature
-from facekit.io.arrays import Pixels
+from facekit.classic.cascade.parts import Feature, HaarFeature, LbpFeature
+from facekit.media.arrays import Pixels
 from facekit.runtime.cores import usable_cores
+from facekit.runtime.threads import ordered_map
 
 CODES = 256
 POOL_FEATURES = 24_000

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facekit import _core
-from facekit.cascade.files import checked, container_of, require_suffix, write_parts
-from facekit.cascade.parts import CascadeParts
-from facekit.io.arrays import Pixels
+from facekit.classic.cascade.files import checked, container_of, require_suffix, write_parts
+from facekit.classic.cascade.parts import CascadeParts
+from facekit.media.arrays import Pixels
 from facekit.train.cascade.boosting import StageGoal, boost_stage
 from facekit.train.cascade.pools import POOLS
 from facekit.train.checkpoint import Checkpoint
@@ -43,9 +43,10 @@ def train_cascade(
     require_suffix(run.output)
     photos, scenes = read_objects(object_sources), read_backgrounds(background_sources)
     window = recipe.window or fitting_window(photos)
-    identity = f"{window} {recipe.features}".encode()
-    checkpoint = Checkpoint(run.checkpoint, identity, "another window or features")
+    checkpoint = run.checkpoint(photos + scenes, len(photos), recipe)
     parts, alarms = _restore(checkpoint, window)
+    if len(parts.stages) > run.steps:
+        raise checkpoint.refusal(f"more stages, {len(parts.stages)}")
     examples, backgrounds = Examples(photos, window), Backgrounds(scenes, window)
     console.print(f"{len(examples):,} objects in a window of {window[0]} x {window[1]}")
     # The search steps by 2 pixels and by a tenth in size.

@@ -13,18 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facekit.faces import Floats
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 from facekit.train import augment
-from facekit.train.detector.network import CELL_PX
-from facekit.train.detector.photos import Photo
+from facekit.train.detector.networks import CELL_PX
+from facekit.train.detector.photos import Photo, mapped_sizes
 from facekit.train.detector.targets import FADE_SIZES_PX, PRESENCE, WEIGHT, cell_targets
 
 SIDE_PX = 240
 # Tiles along a side, how often, and the sizes of face that such a tile suits.
-GRIDS = ((4, 0.20, (12, 28)), (3, 0.37, (16, 46)), (2, 0.35, (26, 92)), (1, 0.08, (12, 100)))
+GRIDS = ((5, 0.28, (6, 22)), (3, 0.36, (9, 46)), (2, 0.29, (24, 92)), (1, 0.07, (8, 100)))
 # Of the tiles; the rest are random background.
-FACE_SHARE, FALSE_ALARM_SHARE, BOOTSTRAPPED_SHARE = 0.6, 0.16, 0.12
-MODEL_LABELLED_SHARE = 0.3  # of the faces
+FACE_SHARE, FALSE_ALARM_SHARE, BOOTSTRAPPED_SHARE = 0.62, 0.14, 0.1
+INCOMPLETE_SHARE = 0.3  # of the faces; those from incomplete photos are mostly easy portraits
+TURNED_SHARE = 0.16  # of the tiles, which lie at any angle
+LEAST_FACE_PX, LEAST_TURNED_FACE_PX = 8, 18
 FALSE_ALARM_SCORE = 0.42
 LEAST_DIFFICULTY = 0.2
 
@@ -57,14 +59,14 @@ class Mosaic:
 
 class MosaicSampler:
     def __init__(self, photos: list[Photo]) -> None:
-        self._backgrounds = [photo for photo in photos if not photo.may_hide_faces]
+        self._backgrounds = [photo for photo in photos if not photo.incomplete]
         self._faces = [
             (photo, box)
             for photo in photos
-            for box in photo.boxes[photo.sure & (photo.face_sizes >= 12)]
+            for box in photo.boxes[photo.sure & (photo.face_sizes >= LEAST_FACE_PX)]
         ]
         if not self._faces:
-            raise ValueError("the training sets have no face of 12 pixels or more")
+            raise ValueError(f"the training sets have no face of {LEAST_FACE_PX} pixels or more")
         self._sizes = np.array([math.sqrt(box[2] * box[3]) for _, box in self._faces])
         self._cumulative_shares = np.cumsum(self._face_shares())
         self._difficulty = np.ones(len(self._faces))
@@ -110,7 +112,7 @@ class MosaicSampler:
                     missed = np.clip(2 * (0.8 - scores[row, column]), LEAST_DIFFICULTY, 1)
                     self._difficulty[spot.face] += 0.5 * (missed - self._difficulty[spot.face])
             # An alarm that persists may be an unlabelled face too.
-            if spot.photo.may_hide_faces or spot.repeated:
+            if spot.photo.incomplete or spot.repeated:
                 continue
             row, column = divmod(index, grid)
             part = alarms[edges[row] : edges[row + 1], edges[column] : edges[column + 1]]
@@ -118,14 +120,14 @@ class MosaicSampler:
                 down, across = divmod(int(part.argmax()), part.shape[1])
                 cell = np.array([edges[column] + across, edges[row] + down])
                 x, y = cv2.invertAffineTransform(tile.to_mosaic) @ (*(cell + 0.5) * CELL_PX, 1)
-                self._false_alarms.append(Spot(spot.photo, x, y, spot.scale, repeated=True))
+                self._false_alarms.append(replace(spot, x=x, y=y, face=None, repeated=True))
 
     def _face_shares(self) -> NDArray[np.float64]:
         """Crowds of tiny faces would otherwise drown everything else."""
         crowding = np.array([len(photo.boxes) for photo, _ in self._faces])
-        shares: NDArray[np.float64] = np.minimum(self._sizes / 32, 1) ** 2 * crowding**-0.25
-        by_model = np.array([photo.model_labelled for photo, _ in self._faces])
-        for group, share in (by_model, MODEL_LABELLED_SHARE), (~by_model, 1 - MODEL_LABELLED_SHARE):
+        shares: NDArray[np.float64] = np.minimum(self._sizes / 28, 1) ** 1.5 * crowding**-0.25
+        incomplete = np.array([photo.incomplete for photo, _ in self._faces])
+        for group, share in (incomplete, INCOMPLETE_SHARE), (~incomplete, 1 - INCOMPLETE_SHARE):
             if group.any():
                 shares[group] *= share / shares[group].sum()
         return shares
@@ -141,7 +143,7 @@ class MosaicSampler:
         photo = self._backgrounds[rng.integers(len(self._backgrounds))]
         height, width = photo.octaves[0].shape[:2]
         x, y, zoom = rng.uniform(0.1, 0.9, 3)
-        return Spot(photo, x * width, y * height, 1.5 * 0.1**zoom)
+        return Spot(photo, x * width, y * height, 1.5 * 0.1**zoom, degrees=_random_turn(rng))
 
     def _face_spot(self, face_sizes: tuple[int, int], rng: np.random.Generator) -> Spot:
         size = math.exp(rng.uniform(*np.log(face_sizes)))
@@ -155,7 +157,12 @@ class MosaicSampler:
             dx, dy = rng.uniform(-0.4, 0.4, 2)
             scale = min(2.5, rng.uniform(110, 400) / self._sizes[face])
             return Spot(photo, x + dx * w, y + dy * h, scale)
-        return Spot(photo, x, y, size / self._sizes[face], face)
+        degrees = _random_turn(rng) if size >= LEAST_TURNED_FACE_PX else 0
+        return Spot(photo, x, y, size / self._sizes[face], face, degrees=degrees)
+
+
+def _random_turn(rng: np.random.Generator) -> float:
+    return rng.uniform(-180, 180) if rng.random() < TURNED_SHARE else 0
 
 
 def _placement(spot: Spot, side: int, rng: np.random.Generator) -> NDArray[np.float64]:
@@ -174,11 +181,7 @@ def _placement(spot: Spot, side: int, rng: np.random.Generator) -> NDArray[np.fl
 def _render(
     spot: Spot, transform: NDArray[np.float64], side: int, rng: np.random.Generator
 ) -> Pixels:
-    octaves = spot.photo.octaves
-    octave = min(max(int(-math.log2(spot.scale) + 0.3), 0), len(octaves) - 1)
-    matrix = transform * (2**octave, 2**octave, 1)
-    matrix[:, 2] += (matrix[:, 0] + matrix[:, 1] - 1) / 2  # OpenCV counts from pixel centres
-    tile: Pixels = np.asarray(cv2.warpAffine(octaves[octave], matrix, (side, side)))
+    tile = spot.photo.warped(transform, spot.scale, side)
     if rng.random() < 0.08:
         tile = augment.blur(tile, rng.uniform(0.5, 0.4 + min(side, 120) / 80))
     return augment.relight(tile, rng) if rng.random() < 0.7 else tile
@@ -191,7 +194,7 @@ def _visible_faces(
     if not len(photo.boxes):
         return photo.boxes, photo.sure
     centres = photo.boxes[:, :2] @ transform[:, :2].T + transform[:, 2]
-    halves = photo.boxes[:, 2:] * np.hypot(transform[0, :2], transform[1, :2]) / 2
+    halves = mapped_sizes(photo.boxes[:, 2:], transform) / 2
     low, high = np.maximum(centres - halves, 0), np.minimum(centres + halves, side)
     visible = np.maximum(high - low, 0).prod(axis=1) / (4 * halves.prod(axis=1))
     too_large = halves.prod(axis=1) > (FADE_SIZES_PX[-1] / 2) ** 2

@@ -6,11 +6,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from facekit._core import BOX_UNIT_PX
 from facekit.faces import Floats
-from facekit.train.detector.network import BOX_UNIT_PX, CELL_PX
+from facekit.train.detector.networks import CELL_PX
 
 # A face's score fades in and out over these sizes; other pyramid levels take the rest.
-FADE_SIZES_PX = (6, 9, 76, 110)
+FADE_SIZES_PX = (3.5, 5.5, 76, 110)
 
 # Planes of a target.
 PRESENCE, WEIGHT, BOX = 0, 1, slice(2, 6)
@@ -39,13 +40,21 @@ def cell_targets(boxes: Floats, sure: NDArray[np.bool_], cells: int) -> Floats:
     face = nearness[:, rows, columns].argmax(axis=0)
     presence = np.minimum(nearness[face, rows, columns], 1) * in_range[face]
     # A large face has more cells, and must not count for that many more.
-    weight = np.where(presence > 0, np.clip(32 / sizes[face], 0.5, 1.3), 1)
+    weight = np.where(presence > 0, np.clip(32 / sizes[face], 0.5, 1.2), 1)
     target[rows, columns, PRESENCE] = presence * sure[face]
     target[rows, columns, WEIGHT] = weight * sure[face]
     target[rows, columns, BOX] = np.column_stack(
         [offsets[face, 0, columns], offsets[face, 1, rows], boxes[face, 2:]]
     )
     return target
+
+
+def centred_overlaps(centres: Tensor, sizes: Tensor, true: Tensor) -> Tensor:
+    """Each box's intersection over union with its true one: centre x, centre y, w, h."""
+    low = torch.maximum(centres - sizes / 2, true[:, :2] - true[:, 2:] / 2)
+    high = torch.minimum(centres + sizes / 2, true[:, :2] + true[:, 2:] / 2)
+    shared = (high - low).clamp(min=0).prod(1)
+    return shared / (sizes.prod(1) + true[:, 2:].prod(1) - shared)
 
 
 def detection_loss(cells: Tensor, targets: Tensor) -> Tensor:
@@ -55,16 +64,13 @@ def detection_loss(cells: Tensor, targets: Tensor) -> Tensor:
     near = presence > 0
     found, true = cells[near], targets[near][:, BOX]
     centre, size = found[:, 1:3] * CELL_PX, found[:, 3:].clamp(-3, 3).exp() * BOX_UNIT_PX
-    low = torch.maximum(centre - size / 2, true[:, :2] - true[:, 2:] / 2)
-    high = torch.minimum(centre + size / 2, true[:, :2] + true[:, 2:] / 2)
-    shared = (high - low).clamp(min=0).prod(1)
-    overlap = shared / (size.prod(1) + true[:, 2:].prod(1) - shared)
+    overlap = centred_overlaps(centre, size, true)
     distance = ((centre - true[:, :2]) / true[:, 2:]).square().sum(1)
     box_weight = (presence * weight)[near]
     box_loss = ((1 - overlap + distance) * box_weight).sum()
 
-    # Any box that overlaps well is simply right, so its score should not tell how well.
-    quality = presence.masked_scatter(near, presence[near] * (overlap.detach() / 0.75).clamp(max=1))
+    # The verifier mends a box that is nearly right, so the score should not tell how nearly.
+    quality = presence.masked_scatter(near, presence[near] * (overlap.detach() / 0.6).clamp(max=1))
     logits = cells[..., 0]
     entropy = functional.binary_cross_entropy_with_logits(logits, quality, reduction="none")
     score_loss = (entropy * (logits.sigmoid() - quality).square() * weight).sum()

@@ -1,71 +1,71 @@
-"""`facekit train detector`: fit the dense network to mosaics, then quantise it."""
+"""`facekit train detector`: the search network, then the verifier, then the score's calibration."""
 
-import itertools
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import torch
-from torch import Tensor
+import safetensors.numpy
 
+from facekit import _core, models
 from facekit.analyzer import Analyzer
-from facekit.train.detector.bootstrap import false_alarms
-from facekit.train.detector.mosaic import Mosaic, MosaicSampler
-from facekit.train.detector.network import DenseNetwork
-from facekit.train.detector.photos import labelled_photos, model_labelled_photos
-from facekit.train.detector.quantise import quantise
-from facekit.train.detector.restore import restored
-from facekit.train.detector.targets import detection_loss
-from facekit.train.layers import pixels_to_input
-from facekit.train.loop import best_device, fit, muon
+from facekit.atomic import replacing
+from facekit.tables.labels import LabelledPhoto, read_labels
+from facekit.train.checkpoint import file_digest
+from facekit.train.detector.calibration import score_weights
+from facekit.train.detector.photos import Photo, labelled_photos, model_labelled_photos
+from facekit.train.detector.search import train_search
+from facekit.train.detector.verifier import train_verifier
+from facekit.train.linear import Arrays
 from facekit.train.run import Run, console
 
-MOSAICS_A_STEP = 8
-CALIBRATION_MOSAICS = 96
-FIRST_BOOTSTRAP, STEPS_BETWEEN_BOOTSTRAPS = 200, 2000
 TEACHER_LEAST_SCORE = 0.3
 
 
-def train_detector(
-    labelled: list[Path],
-    unlabelled: list[Path],
-    teacher_detector: str,
-    start: Path | None,
-    run: Run,
-) -> None:
-    """In a labelled set, a photo without a box has no face. The teacher labels the others."""
-    sets = [(folder, labelled_photos(folder)) for folder in labelled]
-    if unlabelled:
-        teacher = Analyzer(tasks="detect", detector=teacher_detector, min_score=TEACHER_LEAST_SCORE)
-        sets += [(folder, model_labelled_photos(folder, teacher)) for folder in unlabelled]
+@dataclass(frozen=True)
+class DetectorData:
+    labelled: list[Path]  # sets in which a photo without a box has no face
+    unlabelled: list[Path]  # sets for the teacher to label
+    teacher: str
+
+
+def train_detector(data: DetectorData, start: Path | None, verifier_steps: int, run: Run) -> None:
+    """`run.steps` are the search network's."""
+    first = _starting_arrays(start) if start else {}
+    labelled = [read_labels(folder, "train") for folder in data.labelled]
+    unlabelled = [read_labels(folder, "train") for folder in data.unlabelled]
+    dev = [photo for folder in data.labelled for photo in read_labels(folder, "dev")]
+    teacher = Analyzer(tasks="pose", detector=data.teacher, min_score=TEACHER_LEAST_SCORE)
+    checkpoint = run.checkpoint(
+        [photo for photos in labelled + unlabelled for photo in photos],
+        sum(map(len, labelled)),
+        teacher.fingerprint() if unlabelled else None,
+        start and file_digest(start),
+    )
+
+    photos = _read_photos(data.labelled, labelled, None)
+    photos += _read_photos(data.unlabelled, unlabelled, teacher)
+    arrays = train_search(photos, first, run, checkpoint)
+    arrays |= train_verifier(photos, arrays, first, replace(run, steps=verifier_steps), checkpoint)
+    has_dev_faces = any("w" in row for photo in dev for row in photo.rows)
+    held_out = list(labelled_photos(dev)) if has_dev_faces else photos
+    arrays["score_weights"] = score_weights(arrays, held_out)
+    with replacing(run.output) as partial:
+        partial.write_bytes(safetensors.numpy.save(arrays, models.DETECTOR_FORMAT))
+
+
+def _read_photos(
+    folders: list[Path], sets: list[list[LabelledPhoto]], teacher: Analyzer | None
+) -> list[Photo]:
     photos = []
-    for folder, stream in sets:
-        found = list(stream)
+    for folder, listed in zip(folders, sets, strict=True):
+        found = list(model_labelled_photos(listed, teacher) if teacher else labelled_photos(listed))
         console.print(f"{folder}: {sum(p.sure.sum() for p in found)} faces in {len(found)} photos")
         photos += found
-    sampler = MosaicSampler(photos)
-    torch.manual_seed(run.seed)
-    rng = np.random.default_rng(run.seed)
-    samples = _input([sampler.draw(rng) for _ in range(CALIBRATION_MOSAICS)])
-    network, device = restored(start, samples) if start else DenseNetwork(), best_device()
-    face_free, calls = [photo for photo in photos if not len(photo.boxes)], itertools.count()
-
-    def batch_loss(rng: np.random.Generator, _step: int) -> Tensor:
-        if next(calls) % STEPS_BETWEEN_BOOTSTRAPS == FIRST_BOOTSTRAP:
-            with torch.autocast("cpu", enabled=False):
-                sampler.bootstrapped += false_alarms(
-                    network, samples[:MOSAICS_A_STEP], face_free, rng
-                )
-        mosaics = [sampler.draw(rng) for _ in range(MOSAICS_A_STEP)]
-        cells = network(_input(mosaics, device))
-        for mosaic, scores in zip(mosaics, cells[:, 0].detach().sigmoid().cpu(), strict=True):
-            sampler.learn(mosaic, scores.numpy())
-        targets = torch.from_numpy(np.stack([mosaic.targets for mosaic in mosaics]))
-        return detection_loss(cells, targets.to(device))
-
-    fit(network, batch_loss, run, muon(rate=1.5e-3 if start else 3e-3, weight_decay=0.05))
-    quantise(network, samples, run.output)
+    return photos
 
 
-def _input(mosaics: list[Mosaic], device: torch.device | str = "cpu") -> Tensor:
-    pixels = np.stack([mosaic.pixels for mosaic in mosaics])
-    return pixels_to_input(torch.from_numpy(pixels).to(device))
+def _starting_arrays(file: Path) -> Arrays:
+    _core.load_detector(file)  # which checks it
+    arrays = safetensors.numpy.load_file(file)
+    if not {"wiring", "search.wiring"} & arrays.keys():
+        raise ValueError(f"{file}: expected a model from `facekit train detector`")
+    return arrays

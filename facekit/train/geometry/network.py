@@ -9,15 +9,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facekit import models
-from facekit.io.arrays import Pixels
-from facekit.runtime.graph import floats
-from facekit.train.attributes.export import LayerGraph, save_onnx
-from facekit.train.attributes.network import INPUT_PX, Stage
+from facekit import _core
+from facekit.faces.schema import POINT_COLUMNS
+from facekit.media.arrays import Pixels
+from facekit.train.attributes.export import save_attribute_model
+from facekit.train.attributes.network import Stage
 from facekit.train.layers import ConvNorm
+from facekit.train.onnx_export import OPSET, exported, store_at_half_size
 
 FEATURES = 256
-HEAD_OUTPUTS = {"landmarks": 136, "pose": 6, "expression": len(models.ACTION_UNITS)}
+SHARED_MAP = 64, 10, 10  # channels, height and width
+UNITS = tuple(f"AU{number:02}" for number in _core.CNN_UNITS)
+POSE_VALUES = 3 * 2  # x and y of each of the head's axes
+HEAD_OUTPUTS = {"landmarks": len(POINT_COLUMNS), "pose": POSE_VALUES, "expression": len(UNITS)}
 HEAD_SCALES = {"landmarks": 0.05, "pose": 0.2, "expression": 1.0}  # so that all learn at one pace
 
 
@@ -26,14 +30,12 @@ class Trunk:
 
     def __init__(self, file: Path) -> None:
         model = onnx.load(file)
-        sums = [node.output[0] for node in model.graph.node if node.op_type == "Add"]
-        shared = [node.output[0] for node in model.graph.node if node.input[:1] == sums[:1]]
-        if not shared or model.graph.input[0].type.tensor_type.shape.dim[-1].dim_value != INPUT_PX:
+        self.output = _first_stage_output(onnx.shape_inference.infer_shapes(model).graph)
+        if not self.output:
             raise ValueError(f"{file}: expected a compact model from `facekit train attributes`")
-        self.output = shared[0]
         parts = onnx.utils.Extractor(onnx.shape_inference.infer_shapes(model))
         kept = [output.name for output in model.graph.output if output.name not in HEAD_OUTPUTS]
-        self.model = parts.extract_model(["faces"], kept)
+        self.model = parts.extract_model(["faces"], [*kept, self.output])
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         front = parts.extract_model(["faces"], [self.output]).SerializeToString()
@@ -43,6 +45,21 @@ class Trunk:
         faces = views.transpose(0, 3, 1, 2).astype(np.float32, order="C")
         maps = torch.from_numpy(self._session.run(None, {"faces": faces})[0])
         return maps.contiguous(memory_format=torch.channels_last)
+
+
+def _first_stage_output(graph: onnx.GraphProto) -> str:
+    """The map of the shared shape that a layer takes to another shape; empty if there is none."""
+    shapes = {
+        value.name: tuple(axis.dim_value for axis in value.type.tensor_type.shape.dim[1:])
+        for value in graph.value_info
+    }
+    for node in graph.node:
+        if (
+            node.op_type == "Conv"
+            and shapes.get(node.input[0]) == SHARED_MAP != shapes[node.output[0]]
+        ):
+            return str(node.input[0])
+    return ""
 
 
 class GeometryBranch(nn.Module):
@@ -58,27 +75,18 @@ class GeometryBranch(nn.Module):
 
     def forward(self, maps: Tensor) -> dict[str, Tensor]:
         x = self.gather.on_whole_map(self.narrow(self.stage(maps)).relu_()).relu_()
-        features = (x + self.mix.on_whole_map(x).relu_()).flatten(1)
+        features = x + self.mix.on_whole_map(x).relu_()
         with torch.autocast(maps.device.type, enabled=False):  # bf16 is too coarse for points
             return {n: head(features.float()) * HEAD_SCALES[n] for n, head in self.heads.items()}
 
     def export(self, trunk: Trunk, output: Path) -> None:
-        graph = LayerGraph("branch.")
-        x = graph.rectified(graph.stage(trunk.output, self.stage), self.narrow)
-        x = graph.on_whole_map(x, self.gather)
-        features = graph.apply("Add", x, graph.on_whole_map(x, self.mix))
-        for name, head in self.heads.items():
-            scaled = (
-                graph.constant((p.detach() * HEAD_SCALES[name]).numpy()) for p in head.parameters()
-            )
-            graph.apply("Gemm", features, *scaled, transB=1, output=name)
-        whole = trunk.model.graph
-        whole.name = "attributes"
-        del whole.value_info[:]
-        whole.node.extend(graph.nodes)
-        whole.initializer.extend(graph.constants)
-        whole.output.extend(floats({name: ["N", size] for name, size in HEAD_OUTPUTS.items()}))
-        save_onnx(whole, output)
+        branch = exported(self, torch.zeros(2, *SHARED_MAP), "maps", list(HEAD_OUTPUTS))
+        store_at_half_size(branch.graph)
+        base = onnx.version_converter.convert_version(trunk.model, OPSET)
+        base.ir_version = branch.ir_version
+        del base.metadata_props[:]
+        whole = onnx.compose.merge_models(base, branch, [(trunk.output, "maps")], name="attributes")
+        save_attribute_model(whole, output)
 
 
 def geometry_loss(values: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
@@ -92,7 +100,7 @@ def geometry_loss(values: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
         values["expression"], targets["expression"].nan_to_num(), reduction="none"
     )
     # The units that people labelled count for more than the teacher's.
-    trusted = [3.0 if unit in ("AU12", "AU25", "AU45") else 1.0 for unit in models.ACTION_UNITS]
+    trusted = [3.0 if unit in ("AU12", "AU25", "AU45") else 1.0 for unit in UNITS]
     units = entropy * known["expression"] * entropy.new_tensor(trusted)
     return 60 * _lengths(points).mean() + 6 * _lengths(axes).mean() + 2 * units.mean()
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facekit import models
-from facekit.train.linear import LARGEST_WEIGHT
+from facekit._core import LARGEST_WEIGHT
 
 SIDE = 20
 UNITS_A_FIELD = 3

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from facekit import _core
 from facekit.atomic import replacing
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 from facekit.train.loop import fit, muon
 from facekit.train.rowley.network import SIDE, RowleyNetwork
 from facekit.train.run import Run, console
@@ -61,6 +61,8 @@ def train_rowley(
     face_sources: Sequence[Path], background_sources: Sequence[Path], run: Run
 ) -> None:
     photos, scenes = read_objects(face_sources), read_backgrounds(background_sources)
+    # The steps set the sizes of its buffers.
+    checkpoint = run.checkpoint(photos + scenes, len(photos), run.steps)
     examples, backgrounds = Examples(photos, (SIDE, SIDE)), Backgrounds(scenes, (SIDE, SIDE))
     console.print(f"{len(examples):,} faces")
     round_steps = -(-run.steps // ROUNDS)
@@ -83,7 +85,7 @@ def train_rowley(
             bootstrap(rng)
         return learner.loss(rng)
 
-    fit(learner, batch_loss, run, muon(rate=2e-2, weight_decay=0.003))
+    fit(learner, batch_loss, muon(rate=2e-2, weight_decay=0.003), run, checkpoint)
     with replacing(run.output) as partial:
         partial.write_bytes(learner.network.container())
 

@@ -12,7 +12,7 @@ from facekit.train.linear import Floats
 
 Reals = NDArray[np.float64]
 
-# Frames also count as photos, so that a model from videos alone can judge one. This weight is high,
+# Frames also count as photos, so that a model from videos alone can score one. This weight is high,
 # since in a chain only the few frames where the state changes teach much.
 FRAME_AS_PHOTO = 2
 # Decisions are made a few frames from a chain's end, so it must learn from many ends.
@@ -55,11 +55,11 @@ class Likelihood:
         edges = [*np.flatnonzero(~coded.follows[self._frames]), len(self._frames)]
         cuts = [cut for start, end in pairwise(edges) for cut in range(start, end, PIECE_FRAMES)]
         self._lengths: list[int] = np.diff([*cuts, len(self._frames)]).tolist()
-        self._usual = coded.features[self._frames]
+        self._running_means = coded.features[self._frames]
         for start, end in pairwise(edges):
             for seen in range(2, end - start + 1):  # as the core keeps its running mean
-                before, now = self._usual[start + seen - 2 : start + seen]
-                now[:] = before + (now - before) / min(seen, _core.USUAL_FRAMES)
+                before, now = self._running_means[start + seen - 2 : start + seen]
+                now[:] = before + (now - before) / min(seen, _core.RUNNING_MEAN_FRAMES)
 
     def __call__(self, crf: UnitCrf) -> tuple[float, UnitCrf]:
         features, states, weights = (
@@ -73,8 +73,8 @@ class Likelihood:
         loss = -self._shares @ logs[np.arange(len(logs)), states]
         slopes = self._shares[:, None] * (np.exp(logs) - allowed)
 
-        own, usual = scores.T[self._frames], (self._usual @ weights).astype(float)
-        emissions = crf.video_gains[0] * own + crf.video_gains[1] * usual + crf.video_biases
+        own, running_mean = scores.T[self._frames], (self._running_means @ weights).astype(float)
+        emissions = crf.video_gains[0] * own + crf.video_gains[1] * running_mean + crf.video_biases
         free = _core.forward_backward(emissions, crf.transitions, self._lengths)
         held = _core.forward_backward(
             np.where(allowed[self._frames], emissions, -np.inf), crf.transitions, self._lengths
@@ -84,13 +84,13 @@ class Likelihood:
 
         by_weight = (
             np.float32(slopes.T) @ features
-            + np.float32(crf.video_gains[1] * surplus.T) @ self._usual
+            + np.float32(crf.video_gains[1] * surplus.T) @ self._running_means
         ).T
         loss += free[0] - held[0] + (self._penalties * crf.weights**2).sum() / 2
         return loss + CHAIN_PENALTY * (crf.transitions**2).sum() / 2, UnitCrf(
             by_weight + self._penalties * crf.weights,
             free[2] - held[2] + CHAIN_PENALTY * crf.transitions,
-            np.array([(surplus * own).sum(), (surplus * usual).sum()]),
+            np.array([(surplus * own).sum(), (surplus * running_mean).sum()]),
             surplus.sum(axis=0),
         )
 

@@ -9,12 +9,13 @@ import safetensors.numpy
 
 from facekit import _core, models
 from facekit.analyzer import Analyzer
-from facekit.batch.schedule import ordered_map
 from facekit.errors import ImageError
 from facekit.faces import Floats
-from facekit.io.arrays import Pixels
-from facekit.io.labels import LEAST_CONFIDENCE, LabelledPhoto
-from facekit.io.video import is_video, read_frames
+from facekit.media.arrays import Pixels
+from facekit.media.images import read_named_image
+from facekit.media.video import is_video, read_frames
+from facekit.runtime.threads import ordered_map
+from facekit.tables.labels import LEAST_CONFIDENCE, LabelledPhoto
 from facekit.train.aam.appearance import aligned, appearance_part
 from facekit.train.face_boxes import labelled_boxes
 from facekit.train.linear import Components
@@ -40,8 +41,12 @@ class Sampler:
         arrays = safetensors.numpy.load_file(models.AAM)
         self.appearance = appearance_part(arrays)
 
+    def fingerprint(self) -> object:
+        """All that the features depend on."""
+        return self._describer.fingerprint()
+
     def samples(self, coded: Sequence[LabelledPhoto]) -> list[Sample]:
-        """A frame or photo in which no face is found is left out."""
+        """A frame or photo with no face, or only a tiny one, is left out."""
         return [
             s for found in ordered_map(self._samples_of, coded, self._finder.threads) for s in found
         ]
@@ -54,16 +59,16 @@ class Sampler:
         except ImageError as error:
             raise ImageError(f"{item.path}: {error}") from error
 
-    def _features(self, pixels: Pixels, box: Floats) -> tuple[Floats, Pixels]:
+    def _features(self, pixels: Pixels, box: Floats) -> tuple[Floats, Pixels] | None:
         return _core.expression_features(
-            self._describer.batch(), self._aam, RADIUS_PX, pixels, box.tolist()
+            self._describer.core, self._aam, RADIUS_PX, pixels, box.tolist()
         )
 
     def _of_photo(self, photo: LabelledPhoto) -> Iterator[Sample]:
-        pixels = photo.read()
+        pixels = read_named_image(photo.path)
         for row, box in zip(photo.rows, labelled_boxes(photo, pixels, self._finder), strict=True):
-            if box is not None:
-                yield Sample(row, False, *self._features(pixels, box))
+            if box is not None and (features := self._features(pixels, box)):
+                yield Sample(row, False, *features)
 
     def _of_video(self, video: LabelledPhoto) -> Iterator[Sample]:
         """The codes are for each frame's largest face."""
@@ -83,13 +88,14 @@ class Sampler:
                 and row.get("confidence", 1) >= LEAST_CONFIDENCE
             ):
                 face = faces[int(np.argmax(faces.w * faces.h))]
-                follows = last == (row["frame"] - 1, face.track[0])
-                last = row["frame"], face.track[0]
-                yield Sample(row, follows, *self._features(pixels, face.boxes[0]))
+                if features := self._features(pixels, face.boxes[0]):
+                    follows = last == (row["frame"] - 1, face.track[0])
+                    last = row["frame"], face.track[0]
+                    yield Sample(row, follows, *features)
 
     def _of_points(self, item: LabelledPhoto) -> list[Sample]:
         """Rows without a file. Their shapes are centred, since they need not be iBUG's exactly."""
-        if any(len(points_of(row)) != 68 for row in item.rows):
+        if any(len(points_of(row)) != _core.FACE_POINTS for row in item.rows):
             raise ValueError(f"{item.path}: a row without a `file` needs 68 points")
         model = Components(
             *(self.appearance[f"shape.{part}"] for part in ("mean", "basis", "deviations"))

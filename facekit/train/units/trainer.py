@@ -9,10 +9,10 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from facekit import models
+from facekit._core import MOST_STATES
 from facekit.atomic import replacing
-from facekit.io.labels import read_labels
+from facekit.tables.labels import LabelledPhoto, read_labels
 from facekit.train.aam.appearance import appearance_part
-from facekit.train.checkpoint import Checkpoint
 from facekit.train.linear import Arrays, Components, Floats, as_stored, feature_mapping
 from facekit.train.run import Run, console
 from facekit.train.units.crf import Coded, fit_crf
@@ -23,9 +23,8 @@ PENALTIES = {"shape": 1000.0, "texture": 4000.0, "cnn": 100.0, "sift": 4000.0}
 INTENSITY_PENALTY = 5  # times those, since frames repeat each other
 SIFT_MODES = 160
 SAMPLES_FOR_MODES = 12_000
-MOST_STATES = 16
 LEAST_INTENSITY = 0.5  # OpenFace often calls a unit present and gives it less, which is no label
-MOST_DOUBT = 0.3  # a teacher's probability further than this from a state is no label
+MOST_GAP = 0.3  # a teacher's probability further than this from a state is no label
 
 
 def train_units(
@@ -34,12 +33,16 @@ def train_units(
     """Without `numbers`, every unit that the sets code. `run.steps` bounds the iterations."""
     if unknown := set(kinds) - set(PENALTIES):
         raise ValueError(f"unknown feature {min(unknown)!r}; choose from {', '.join(PENALTIES)}")
-    labels = b"".join((folder / "labels.csv").read_bytes() for folder in sets)
-    checkpoint = Checkpoint(run.checkpoint, labels, "other labels")
+    coded_sets = [(folder, read_labels(folder, "train", needs_files=False)) for folder in sets]
+    sampler = Sampler()
+    # It holds only features. The units are fitted anew each time, so their settings may differ.
+    checkpoint = run.checkpoint(
+        [item for _, items in coded_sets for item in items], sampler.fingerprint()
+    )
     if table := checkpoint.load():
-        console.print(f"continuing with the features in {run.checkpoint}")
+        console.print(f"continuing with the features in {checkpoint.file}")
     else:
-        checkpoint.save(table := _observe(sets, run.seed))
+        checkpoint.save(table := _observe(coded_sets, sampler, run.seed))
     widths = [len(table[f"{kind}.deviations"]) for kind in ("shape", "texture")]
     widths += [
         table["features"].shape[1] - sum(widths) - len(table["sift.deviations"]),
@@ -88,11 +91,13 @@ def train_units(
         file.write_bytes(safetensors.numpy.save(arrays, models.ACTION_UNITS_FORMAT))
 
 
-def _observe(sets: Sequence[Path], seed: int) -> Arrays:
+def _observe(
+    sets: Sequence[tuple[Path, list[LabelledPhoto]]], sampler: Sampler, seed: int
+) -> Arrays:
     """The slow part, so the checkpoint keeps it: each sample's features and codes."""
-    sampler, samples = Sampler(), []
-    for folder in sets:
-        found = sampler.samples(read_labels(folder, "train", needs_files=False))
+    samples = []
+    for folder, items in sets:
+        found = sampler.samples(items)
         console.print(f"{folder}: {len(found):,} faces")
         samples += found
     table = (
@@ -131,7 +136,7 @@ def _codes(rows: Sequence[Row]) -> Arrays:
         values = _column(rows, number, ("", "_c"))
         if ((values < 0) | (values >= MOST_STATES - 0.5)).any():
             raise ValueError(f"AU{number:02}'s states must be numbered from 0 to {MOST_STATES - 1}")
-        states = np.where(abs(values - values.round()) <= MOST_DOUBT, values.round(), -1)
+        states = np.where(abs(values - values.round()) <= MOST_GAP, values.round(), -1)
         intensities = _column(rows, number, ("_r",))
         if states.max() == 1:
             states[(states == 1) & (intensities < LEAST_INTENSITY)] = -1

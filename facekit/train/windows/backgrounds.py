@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.batch.schedule import ordered_map
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 from facekit.runtime.cores import usable_cores
+from facekit.runtime.threads import ordered_map
 from facekit.train.windows.sources import MarkedPhoto
 
 # From a grey picture to the (N, 2) left and top of the windows that are accepted at its own scale.

@@ -9,9 +9,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facekit.batch.schedule import ordered_map
-from facekit.io.arrays import Pixels
+from facekit.media.arrays import Pixels
 from facekit.runtime.cores import usable_cores
+from facekit.runtime.threads import ordered_map
 from facekit.train.windows.sources import MarkedPhoto
 
 WINDOW_AREA_PX = 24 * 24

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facekit import _core
-from facekit.errors import ImageError
-from facekit.io.arrays import Pixels
-from facekit.io.folders import PictureFiles
-from facekit.io.images import read_image
-from facekit.io.labels import LabelledPhoto, read_labels
-from facekit.io.text import read_text
+from facekit.media.arrays import Pixels
+from facekit.media.folders import PictureFiles
+from facekit.media.images import read_named_image
+from facekit.tables.labels import LabelledPhoto, read_labels
+from facekit.tables.text import read_text
 from facekit.train.windows.face_points import face_placements
 
 
@@ -24,11 +23,12 @@ class MarkedPhoto:
     # (objects, 5): the centre's x and y, width, height, and the turn in radians.
     placements: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 5)))
 
+    @property
+    def rows(self) -> list[list[float]]:
+        return list(self.placements.tolist())
+
     def read_grey(self) -> Pixels:
-        try:
-            return _core.to_grey(read_image(self.path))
-        except ImageError as error:
-            raise ImageError(f"{self.path}: {error}") from error
+        return _core.to_grey(read_named_image(self.path))
 
 
 def read_objects(sources: Sequence[Path]) -> list[MarkedPhoto]:

@@ -1,0 +1,108 @@
+#include "detect/dense/verifier.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "detect/dense/tune.hpp"
+#include "image/angles.hpp"
+#include "image/boxes.hpp"
+#include "model/model_file.hpp"
+
+namespace facekit {
+namespace {
+
+constexpr std::size_t kCropsARun = 8;  // their maps stay in the cache
+
+// The network knows upright faces best, so one that is turned further is levelled and seen again.
+const float kMostUprightDegrees = tune("UPRIGHT", 30);
+const float kLeastSecondLookLogit = tune("SECOND", -3);
+const float kSureLogit = tune("SURE", -99);
+
+constexpr float kLargestLogSize = 1;  // of a box over its candidate's
+constexpr float kAmpleFacePx = 48;  // more pixels than this do not make a verdict surer
+
+enum Output { kScore, kBox, kRoll, kOutputCount };
+
+// From the network's answer for a crop of `seen` to the picture's own axes.
+Detection decoded(const Detection& seen, float logit, const float* box, const float* direction) {
+  const float size = size_of(seen.box);
+  const float cos = std::cos(radians(seen.roll)), sin = std::sin(radians(seen.roll));
+  const float x = centre_x(seen.box) + size * (cos * box[0] - sin * box[1]);
+  const float y = centre_y(seen.box) + size * (sin * box[0] + cos * box[1]);
+  const auto side = [&](float log_size) {
+    return size * std::exp(std::clamp(log_size, -kLargestLogSize, kLargestLogSize));
+  };
+  // A face is the ellipse in its box, and it is that which turns.
+  const float w = std::hypot(cos * side(box[2]), sin * side(box[3]));
+  const float h = std::hypot(sin * side(box[2]), cos * side(box[3]));
+  const float roll = seen.roll + degrees(std::atan2(direction[1], direction[0]));
+  return {{x - w / 2, y - h / 2, w, h}, logit, wrapped_degrees(roll)};
+}
+
+}  // namespace
+
+Verifier::Verifier(const ModelFile& file)
+    : network_(file, "verifier."),
+      score_weights_(file.finite_array("score_weights", {Features().size() + 1}).values) {
+  file.require(network_.output_strides() == std::vector(kOutputCount, kCropPx) &&
+                   network_.side_multiple() == kCropPx,
+               "its verifier must have three outputs of one cell for a crop");
+}
+
+std::vector<Verifier::Verdict> Verifier::verify(const ImageView& image,
+                                                std::span<const Detection> candidates) const {
+  std::vector<Detection> faces = look_at(image, candidates);
+  const std::vector<Detection> first_looks = faces;
+
+  std::vector<std::size_t> places;
+  std::vector<Detection> again;
+  for (std::size_t i = 0; i < faces.size(); ++i) {
+    const bool turned = std::abs(faces[i].roll) > kMostUprightDegrees;
+    if ((turned || faces[i].score < kSureLogit) && faces[i].score > kLeastSecondLookLogit) {
+      places.push_back(i);
+      again.push_back({faces[i].box, 0, turned ? faces[i].roll : 0});
+    }
+  }
+  for (auto place = places.begin(); const Detection& face : look_at(image, again))
+    faces[*place++] = face;
+
+  std::vector<Verdict> verdicts;
+  for (std::size_t i = 0; i < faces.size(); ++i) {
+    const auto& [box, logit, roll] = faces[i];
+    const float search_score = std::clamp(candidates[i].score, 1e-3f, 1 - 1e-3f);
+    const Features features{logit, first_looks[i].score,
+                            std::log(search_score / (1 - search_score)),
+                            std::log(std::min(size_of(box) / kAmpleFacePx, 1.f)),
+                            std::clamp(std::abs(roll) / kMostUprightDegrees - 1, 0.f, 1.f)};
+    verdicts.push_back({box, roll, features});
+  }
+  return verdicts;
+}
+
+float Verifier::score(const Features& features) const {
+  const float logit = std::inner_product(features.begin(), features.end(), score_weights_.begin(),
+                                         score_weights_.back());
+  return 1 / (1 + std::exp(-logit));
+}
+
+std::vector<Detection> Verifier::look_at(const ImageView& image,
+                                         std::span<const Detection> faces) const {
+  thread_local Workspace workspace;
+  std::vector<Detection> answers;
+  while (answers.size() < faces.size()) {
+    const auto run =
+        faces.subspan(answers.size(), std::min(kCropsARun, faces.size() - answers.size()));
+    workspace.reshape(run.size(), {kCropPx, kCropPx}, kCropPx);
+    for (int crop = 0; const Detection& face : run)
+      resample(image, square_about(face.box, kCropOverFace), workspace.input(crop++), face.roll);
+    const auto outputs = network_.run(workspace);
+    for (int crop = 0; crop < std::ssize(run); ++crop) {
+      answers.push_back(decoded(run[crop], *outputs[kScore].of_picture(crop),
+                                outputs[kBox].of_picture(crop), outputs[kRoll].of_picture(crop)));
+    }
+  }
+  return answers;
+}
+
+}  // namespace facekit

@@ -1,0 +1,5 @@
+"""The way in: pictures and videos to Faces."""
+
+from facekit.analyzer.analyzer import Analyzer
+
+__all__ = ["Analyzer"]

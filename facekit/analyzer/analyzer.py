@@ -1,0 +1,297 @@
+"""Pictures and videos to Faces."""
+
+import math
+import os
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from facekit import __version__, _core, models
+from facekit.analyzer.chunks import CHUNK_PIXELS, chunks, snapshot
+from facekit.analyzer.detectors import DetectorChoice, files_of, plan_detector
+from facekit.analyzer.engine import Engines, EngineSettings
+from facekit.analyzer.sink import Sink
+from facekit.errors import ImageError
+from facekit.faces import Faces, Floats
+from facekit.faces.schema import Schema
+from facekit.media.images import ImageInput, Picture, read_picture
+from facekit.media.video import Frame, VideoInput, read_frames
+from facekit.runtime.cores import usable_cores
+from facekit.runtime.threads import ordered_map, read_ahead
+
+TASKS = ("detect", "attributes", "landmarks", "pose", "expression")
+DEFAULT_TASKS = TASKS[:-1]
+GPU_CHUNK_SCALE = 8
+
+
+class Analyzer:
+    """Finds and describes faces. It can be pickled, and threads may share it.
+
+    Args:
+        tasks: a list or comma list of `detect`, `attributes`, `landmarks`, `pose` and
+            `expression`, or `all`. The default is all but `expression`.
+        detector: a name (docs/detectors.md), a file from `facekit train`, an OpenCV cascade, or
+            an ONNX file with YuNet's outputs; or several, as a list or joined by `+`.
+        combine: how many of several detectors must find a face: `and`, `or`, a number, or
+            `vote` for most of them, which is the default.
+        model: a file from `facekit train attributes`, in place of the bundled one.
+        age_model: `cnn`; `svm` for the bundled age hierarchy; or a file from `facekit train age`.
+        aam: a file from `facekit train aam` to refine the landmarks with, or False for none.
+        au_model: a file from `facekit train au`, in place of the bundled one.
+        min_face: the longer side in pixels of the smallest box wanted. Unset, large pictures
+            are searched at a reduced size.
+        min_score: 0 to 1; unset, the detector's own operating point.
+        device: `cpu`, `cuda`, `cuda:1` for another GPU, or `auto` for CUDA where it works.
+        threads: how many `map` uses; unset, every core that the process may use.
+        channels: `rgb` or `bgr`, the order of the arrays passed in.
+    """
+
+    def __init__(
+        self,
+        *,
+        tasks: str | Iterable[str] = DEFAULT_TASKS,
+        detector: DetectorChoice = "dense",
+        combine: str | int | None = None,
+        model: str | Path | None = None,
+        age_model: str | Path = "cnn",
+        aam: str | Path | Literal[False] | None = None,
+        au_model: str | Path | None = None,
+        min_face: float | None = None,
+        min_score: float | None = None,
+        device: str = "auto",
+        threads: int | None = None,
+        channels: str = "rgb",
+    ) -> None:
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be 1 or more, got {threads}")
+        self.tasks = _parse_tasks(tasks)
+        self._threads = threads
+        self._bgr = _is_bgr(channels)
+        hierarchy = _is_hierarchy(age_model) and "attributes" in self.tasks
+        files = {"model": model, "aam": aam, "au_model": au_model}
+        files["age_model"] = age_model if hierarchy and age_model != "svm" else None
+        settings = EngineSettings(
+            tasks=self.tasks,
+            detector=plan_detector(detector, combine),
+            files={name: Path(file).absolute() for name, file in files.items() if file},
+            age_hierarchy=hierarchy,
+            refine=aam is not False,
+            min_face=min_face,
+            min_score=min_score,
+            device=device,
+        )
+        self._engines = Engines(settings)
+
+    @property
+    def schema(self) -> Schema:
+        """The columns of its results."""
+        return self._engines.schema
+
+    @property
+    def core(self) -> _core.Analyzer:
+        """The C++ core's analyzer, which the trainers share."""
+        return self._engines.current().core
+
+    @property
+    def device(self) -> str:
+        """`cpu`, `cuda` or `cuda:N`: where the networks run."""
+        return self._engines.current().device
+
+    @property
+    def device_summary(self) -> str:
+        """`device`, with the reason where there is a GPU that it does not use."""
+        note = self._engines.current().device_note
+        return f"{self.device} ({note})" if note else self.device
+
+    @property
+    def threads(self) -> int:
+        return self._threads or usable_cores()
+
+    def __call__(self, image: ImageInput, *, channels: str | None = None) -> Faces:
+        """The faces in a file, encoded bytes, a PIL image or a uint8 array.
+
+        Raises OSError for a file that cannot be opened, and ImageError for any other bad input.
+        """
+        batch, source = _core.Batch(self.core), _source(image)
+        try:
+            picture = self._add(batch, image, self._order(channels))
+        except ImageError as error:
+            if source:
+                error.args = (f"{source}: {error}",)
+            raise
+        return self._faces(batch.finish()[0], source, picture_size=picture.size)
+
+    def map(
+        self, images: Iterable[ImageInput], *, channels: str | None = None, sink: Sink | None = None
+    ) -> Iterator[Faces]:
+        """The faces of each input, in order, batched and on all threads.
+
+        It reads only a little ahead, so `images` may be endless. A bad input gives an empty
+        Faces with `error` set. A `sink` gets each picture with its faces first.
+        """
+        if isinstance(images, str | bytes | os.PathLike):
+            raise TypeError("map takes several inputs, such as Path(folder).glob('*.jpg')")
+        bgr = self._order(channels)
+        if not isinstance(images, Sequence):
+            images = map(snapshot, images)
+        # A GPU wants large batches, and a thread that decodes while another waits for it.
+        scale, threads = (
+            (1, self.threads) if self.device == "cpu" else (GPU_CHUNK_SCALE, self.threads + 1)
+        )
+        results = ordered_map(
+            lambda chunk: self._analyze(chunk, bgr, sink), chunks(images, scale), threads
+        )
+        return (faces for chunk in results for faces in chunk)
+
+    def video(
+        self,
+        source: VideoInput,
+        *,
+        channels: str | None = None,
+        threads: int | None = None,
+        sink: Sink | None = None,
+    ) -> Iterator[Faces]:
+        """The tracked faces of every frame of a file, a camera (its number) or any pictures.
+
+        With action units, each comes six frames late. A source that fails gives the frames that
+        could be read, and then an empty Faces with `error` set. Threads beyond the first decode.
+        A `sink` gets each frame with its faces first.
+        """
+        frames = self._frames_with_faces(source, self._order(channels), threads or self.threads)
+        return sink.take_video(frames) if sink else (faces for _, faces in frames)
+
+    def fingerprint(self) -> dict[str, Any]:
+        """All that its results depend on, with each model file by its content."""
+        settings = self._engines.settings
+        files = [*settings.files.values(), *files_of(settings.detector)]
+        return {
+            "version": __version__,
+            **vars(settings),
+            "device": self.device.partition(":")[0],
+            "model contents": [_checksum([file]) for file in files],
+            "bundled models": _checksum(models.bundled_files()),
+        }
+
+    def no_faces(self, source: str | None = None, error: str | None = None) -> Faces:
+        """An empty result with this analyzer's columns."""
+        return self._faces(np.empty(0, np.float32), source, error=error)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_engines": self._engines.settings}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _engines=Engines(state["_engines"]))
+
+    def _order(self, channels: str | None) -> bool:
+        """Whether a call's arrays are BGR."""
+        return self._bgr if channels is None else _is_bgr(channels)
+
+    def _faces(self, cells: Floats, source: str | None, **details: Any) -> Faces:
+        return Faces(cells.reshape(-1, self.schema.width), self.schema, source, **details)
+
+    def _add(self, batch: _core.Batch, image: ImageInput, bgr: bool) -> Picture:
+        """Returns the picture as it was analysed."""
+        picture = read_picture(image, self.core.spare_reduction)
+        if not batch.add(picture.pixels, bgr and isinstance(image, np.ndarray), picture.reduction):
+            picture = picture.at_full_size()
+            batch.add(picture.pixels, False, 1)
+        return picture
+
+    def _analyze(self, images: list[ImageInput], bgr: bool, sink: Sink | None) -> list[Faces]:
+        batch, results = _core.Batch(self.core), []
+        waiting: list[tuple[Faces, Picture | None]] = []  # their faces are still in the batch
+
+        def finish() -> None:
+            for (faces, picture), cells in zip(waiting, batch.finish(), strict=True):
+                faces.values = cells.reshape(-1, self.schema.width)
+                if sink and picture:
+                    faces.error = sink.take_photo(picture, faces)
+            waiting.clear()
+
+        for image in images:
+            results.append(faces := self.no_faces(_source(image)))
+            try:
+                picture = self._add(batch, image, bgr)
+            except (OSError, ValueError, TypeError, MemoryError) as error:
+                faces.error = _described(error)
+                continue
+            faces.picture_size = picture.size
+            waiting.append((faces, picture if sink else None))
+            del picture  # so that it is freed before the next is decoded
+            if sink and sum(math.prod(held.size) for _, held in waiting if held) > CHUNK_PIXELS:
+                finish()
+        finish()
+        return results
+
+    def _frames_with_faces(
+        self, source: VideoInput, bgr: bool, threads: int
+    ) -> Iterator[tuple[Frame | None, Faces]]:
+        name, error = _source(source), None
+        frames, video = read_frames(source, threads, bgr), _core.VideoAnalyzer(self.core)
+        waiting: deque[tuple[int, Frame]] = deque()
+
+        def oldest_with(cells: Floats) -> tuple[Frame, Faces]:
+            index, frame = waiting.popleft()
+            size = frame.pixels.shape[1::-1]
+            return frame, self._faces(cells, name, frame=index, time=frame.time, picture_size=size)
+
+        try:
+            # A camera's frames would grow stale in a queue.
+            for index, frame in enumerate(read_ahead(frames, threads) if name else frames):
+                cells = (
+                    self(frame.pixels, channels="rgb").values
+                    if frame.is_page
+                    else video.add(frame.pixels, frame.bgr)
+                )
+                waiting.append((index, frame))
+                if cells is not None:
+                    yield oldest_with(cells)
+        except (OSError, ValueError) as fault:
+            error = _described(fault)
+        yield from map(oldest_with, video.finish())
+        if error:
+            yield None, self.no_faces(name, error)
+
+
+def _checksum(files: Iterable[Path]) -> str:
+    checksum = 0
+    for file in files:
+        checksum = zlib.crc32(file.read_bytes(), checksum)
+    return f"{checksum:08x}"
+
+
+def _is_hierarchy(age_model: str | Path) -> bool:
+    if age_model not in ("cnn", "svm") and not Path(age_model).is_file():
+        raise ValueError(
+            f"age_model must be 'cnn', 'svm' or a model's file, got {str(age_model)!r}"
+        )
+    return age_model != "cnn"
+
+
+def _source(given: object) -> str | None:
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else None
+
+
+def _described(error: Exception) -> str:
+    return (
+        f"cannot open: {error.strerror}"
+        if isinstance(error, OSError) and error.strerror
+        else str(error)
+    )
+
+
+def _is_bgr(channels: str) -> bool:
+    if channels not in ("rgb", "bgr"):
+        raise ValueError(f"channels must be 'rgb' or 'bgr', got {channels!r}")
+    return channels == "bgr"
+
+
+def _parse_tasks(tasks: str | Iterable[str]) -> tuple[str, ...]:
+    names = {name.strip() for name in (tasks.split(",") if isinstance(tasks, str) else tasks)}
+    if unknown := names - {*TASKS, "all"}:
+        raise ValueError(f"unknown task {min(unknown)!r}; choose from {', '.join(TASKS)}, all")
+    return tuple(task for task in TASKS if task == "detect" or names & {task, "all"})

@@ -1,0 +1,21 @@
+"""What takes each frame with its faces, from the decode that was analysed."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from facekit.faces import Faces
+from facekit.media.images import Picture
+from facekit.media.video import Frame
+
+
+class Sink(Protocol):
+    """Threads call it at once, for different inputs. It may draw on the pixels that it gets."""
+
+    def take_photo(self, picture: Picture, faces: Faces) -> str | None:
+        """Returns why it could not do its work, if so. That becomes the result's `error`."""
+
+    def take_video(self, frames: Iterator[tuple[Frame | None, Faces]]) -> Iterator[Faces]:
+        """Passes on one video's results, and adds one with an `error` if it failed.
+
+        The frames come in order. A result that has an `error` comes without one.
+        """

@@ -1,0 +1,61 @@
+"""Results on their way to a writer: counted, and written as they come."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from facekit.faces import Faces
+from facekit.media.video import is_video
+from facekit.tables.writer import Writer
+
+# Rows are formatted many at a time, which is faster, but never held back for long.
+FLUSH_INPUTS = 256
+FLUSH_SECONDS = 0.5
+
+
+@dataclass
+class Tally:
+    photos: int = 0
+    videos: int = 0
+    frames: int = 0
+    faces: int = 0
+    failed: int = 0
+    first_failure: Faces | None = None
+
+    def counting(self, results: Iterable[Faces]) -> Iterator[Faces]:
+        for faces in results:
+            if faces.frame is not None:
+                self.frames += 1
+                self.videos += faces.frame == 0
+            elif not (faces.error and is_video(faces.source or "")):
+                self.photos += 1
+            self.faces += len(faces)
+            if faces.error and not self.failed:
+                self.first_failure = faces
+            self.failed += bool(faces.error)
+            yield faces
+
+
+def write_in_batches(results: Iterable[Faces], writer: Writer) -> None:
+    """If the results are cut short, those that came are still written."""
+    waiting: list[Faces] = []
+    flushed_at = time.monotonic()
+    try:
+        for faces in results:
+            waiting.append(faces)
+            if len(waiting) >= FLUSH_INPUTS or time.monotonic() - flushed_at > FLUSH_SECONDS:
+                ready, waiting, flushed_at = waiting, [], time.monotonic()
+                writer.write(ready)
+    finally:
+        if waiting:
+            writer.write(waiting)
+
+
+def write_all(results: Iterable[Faces], writer: Writer) -> None:
+    """As `write_in_batches`, and closes the writer."""
+    complete = False
+    try:
+        write_in_batches(results, writer)
+        complete = True
+    finally:
+        writer.close(complete)

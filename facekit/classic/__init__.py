@@ -1,0 +1,1 @@
+"""The classic methods on their own: cascades, templates, SIFT and the appearance model."""

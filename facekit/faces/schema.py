@@ -1,0 +1,95 @@
+"""The columns of a result, as the core's stages declare them."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facekit import _core
+
+Floats = NDArray[np.float32]
+
+# No head of a user's may have one of these names, whichever tasks it is later run with.
+RESERVED_NAMES = re.compile(
+    r"source|frame|time|track|error|file|split|faces|landmarks|pose|expression"
+    r"|[xywh]|score|smile|male|age(_group|_decade|_min|_max)?|yaw|pitch|roll|[xy]\d+|AU\d+.*"
+)
+
+
+def is_free_column(name: str) -> bool:
+    """Whether a user's head may have this name: a plain word that means nothing else here."""
+    return bool(re.fullmatch(r"\w+", name)) and not RESERVED_NAMES.fullmatch(name)
+
+
+def point_columns(count: int) -> tuple[str, ...]:
+    return tuple(f"{axis}{index}" for index in range(count) for axis in "xy")
+
+
+POINT_COLUMNS = point_columns(_core.FACE_POINTS)
+
+
+@dataclass(frozen=True)
+class Column:
+    """As in csrc/include/facekit/schema.hpp."""
+
+    name: str
+    task: str
+    type: Literal["real", "probability", "integer", "category"]
+    offset: int
+    parts: tuple[str, ...]
+    categories: tuple[str, ...]
+    terminal_decimals: int | None
+    in_table: bool
+
+    @property
+    def cell_names(self) -> tuple[str, ...]:
+        return self.parts or (self.name,)
+
+    def labels(self, values: Floats) -> NDArray[np.str_]:
+        """The text of a category column's values; empty for NaN."""
+        places = np.nan_to_num(values, nan=len(self.categories)).astype(int)
+        return np.take([*self.categories, ""], places)
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """`columns` are all that a row holds. A result shows those of its `tasks`."""
+
+    columns: tuple[Column, ...]
+    tasks: tuple[str, ...]
+
+    @cached_property
+    def offsets(self) -> dict[str, int]:
+        """Where each cell's value lies in a row."""
+        return {
+            name: column.offset + index
+            for column in self.columns
+            for index, name in enumerate(column.cell_names)
+        }
+
+    @cached_property
+    def shown(self) -> dict[str, Column]:
+        """The table's cells in order, each with the column that it belongs to."""
+        return {
+            name: column
+            for column in sorted(self.columns, key=lambda column: column.name != "track")
+            if column.in_table and column.task in self.tasks
+            for name in column.cell_names
+        }
+
+    @cached_property
+    def units(self) -> tuple[str, ...]:
+        return self.probabilities("expression")
+
+    @property
+    def width(self) -> int:
+        return len(self.offsets)
+
+    def probabilities(self, task: str) -> tuple[str, ...]:
+        return tuple(c.name for c in self.columns if (c.task, c.type) == (task, "probability"))
+
+    def __reduce__(self) -> tuple[type["Schema"], tuple[object, ...]]:
+        return Schema, (self.columns, self.tasks)  # not the caches

@@ -1,1 +1,0 @@
-"""Reading pictures, finding files and writing tables."""

@@ -1,0 +1,1 @@
+"""Reading pictures, videos and the folders that hold them."""

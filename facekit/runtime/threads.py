@@ -1,0 +1,48 @@
+"""Spreading a stream of inputs over threads, in order and in bounded memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+TASKS_AHEAD = 4  # for each thread, so that one slow picture idles no other
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """As `map`, on threads. Unlike `Executor.map`, it reads only a little ahead."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(threads, "facekit")
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            while running and (running[0].done() or len(running) >= TASKS_AHEAD * threads):
+                yield running[0].result()
+                running.popleft()
+        while running:
+            yield running[0].result()
+            running.popleft()
+    finally:
+        pool.shutdown(wait=not running, cancel_futures=True)  # Ctrl-C waits for no slow picture
+
+
+def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
+    """The same items. Given a second thread, a few are made on it before they are wanted."""
+    if threads == 1:
+        yield from items
+        return
+    pool = ThreadPoolExecutor(1, "facekit")
+    try:
+        coming = deque(pool.submit(next, items, None) for _ in range(TASKS_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, items, None))
+            yield item
+    finally:
+        pool.shutdown(cancel_futures=True)

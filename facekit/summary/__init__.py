@@ -1,0 +1,1 @@
+"""What a table of video frames says of each track."""

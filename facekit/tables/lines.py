@@ -1,0 +1,185 @@
+"""Tables with a line of text for each row: CSV and JSON Lines."""
+
+import csv
+import json
+import os
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+
+from facekit import _core
+from facekit.atomic import naming
+from facekit.faces import Faces, Floats
+from facekit.faces.arrow import as_unicode, column_names, table_rows
+from facekit.faces.schema import Schema
+from facekit.tables.cells import csv_text, no_formula
+from facekit.tables.writer import FileWriter, StoredRow
+
+COPIED_BYTES = 1 << 20  # at a time
+
+
+class LineWriter(FileWriter):
+    EMPTY_CELL: str
+    LINE_END: str
+
+    def __init__(self, output: Path, schema: Schema) -> None:
+        super().__init__(output, schema)
+        self.names = column_names(schema)
+        self._bytes_read = 0
+
+    @abstractmethod
+    def prefix(self, column: str) -> str:
+        """What stands before that column's cell."""
+
+    @abstractmethod
+    def quoted(self, text: str) -> str:
+        """The cell for a text."""
+
+    def header(self) -> str:
+        return ""
+
+    def discard(self) -> None:
+        if self.output.is_file():  # and not a pipe
+            os.truncate(self.output, 0)
+
+    def open(self, end: int) -> None:
+        if self.output.is_file():
+            os.truncate(self.output, end)
+        self._file = self.output.open("ab")
+        if end == 0:
+            self.append(self.header().encode())
+
+    def write(self, results: Sequence[Faces]) -> None:
+        values, row_counts = table_rows(results)
+        face_cells = self._face_cells(values)
+        source, frame, time, error = map(self.prefix, ("source", "frame", "time", "error"))
+        lines = []
+        for result, row_count in zip(results, row_counts.tolist(), strict=True):
+            seconds = None if result.time is None else round(float(result.time), 6)
+            start = (
+                f"{source}{self._text_cell(self.source_cell(result.source or ''))}"
+                f"{frame}{self._number_cell(result.frame)}{time}{self._number_cell(seconds)}"
+            )
+            end = f"{error}{self._text_cell(as_unicode(result.error or ''))}{self.LINE_END}"
+            lines += [f"{start}{cells}{end}" for cells in islice(face_cells, row_count)]
+        self.append("".join(lines).encode())
+
+    def copy_rows(self, table: FileWriter, start: int, end: int) -> None:
+        with table.output.open("rb") as file:
+            file.seek(start)
+            for position in range(start, end, COPIED_BYTES):
+                self.append(file.read(min(COPIED_BYTES, end - position)))
+
+    def append(self, lines: bytes) -> None:
+        with naming(self.output):
+            self._file.write(lines)
+            self._file.flush()
+
+    def close(self, complete: bool) -> None:
+        with naming(self.output):
+            self._file.close()
+
+    def _text_cell(self, text: str) -> str:
+        return self.quoted(text) if text else self.EMPTY_CELL
+
+    def _number_cell(self, number: float | None) -> str:
+        return self.EMPTY_CELL if number is None else str(number)
+
+    def _face_cells(self, values: Floats) -> Iterator[str]:
+        """For each row, the cells of the schema's columns with their prefixes."""
+        schema = self.schema
+        runs: list[Iterable[str]] = []
+        are_reals = {n: c.type in ("real", "probability") for n, c in schema.shown.items()}
+        for is_real, names in groupby(schema.shown, are_reals.get):
+            if is_real:
+                offsets, prefixes = zip(
+                    *((schema.offsets[n], self.prefix(n)) for n in names), strict=True
+                )
+                runs.append(_core.number_cells(values[:, offsets], prefixes, self.EMPTY_CELL))
+            else:
+                runs += (self._discrete_cells(n, values[:, schema.offsets[n]]) for n in names)
+        return map("".join, zip(*runs, strict=True))
+
+    def _discrete_cells(self, name: str, values: Floats) -> Iterable[str]:
+        """Of a column of categories or whole numbers, which has few distinct values."""
+        categories, prefix = self.schema.shown[name].categories, self.prefix(name)
+        numbers = np.where(np.isnan(values), -1, values).astype(int).tolist()
+        cells = {-1: prefix + self.EMPTY_CELL}
+        for number in set(numbers) - {-1}:
+            cells[number] = prefix + (
+                self.quoted(categories[number]) if categories else str(number)
+            )
+        return map(cells.__getitem__, numbers)
+
+    def _whole_lines(self) -> Iterator[str]:
+        self._bytes_read = 0
+        with self.output.open("rb") as file:
+            for line in file:
+                if not line.endswith(b"\n") or b"\0" in line:  # a power cut can leave zeros
+                    return
+                self._bytes_read += len(line)
+                yield line.decode(errors="replace")
+
+    def _changed(self) -> ValueError:
+        return ValueError(
+            f"cannot resume {self.output}: it has been changed since facekit wrote it"
+        )
+
+
+class CsvWriter(LineWriter):
+    EMPTY_CELL, LINE_END = "", "\r\n"
+
+    @staticmethod
+    def source_cell(source: str) -> str:
+        return no_formula(as_unicode(source))
+
+    def prefix(self, column: str) -> str:
+        return "" if column == self.names[0] else ","
+
+    def quoted(self, text: str) -> str:
+        return csv_text(text)
+
+    def header(self) -> str:
+        return ",".join(self.names) + self.LINE_END
+
+    def stored_rows(self) -> Iterator[StoredRow]:
+        lines, source = self._whole_lines(), self.names.index("source")
+        if next(lines, self.header()) != self.header():
+            raise self._changed()
+        start = self._bytes_read
+        try:
+            for cells in csv.reader(lines, strict=True):
+                if len(cells) != len(self.names):
+                    raise self._changed()
+                yield StoredRow(cells[source], cells[-1] or None, start, self._bytes_read)
+                start = self._bytes_read
+        except csv.Error:  # cut inside a quoted name, unless more follows
+            if next(lines, None):
+                raise self._changed() from None
+
+
+class JsonLinesWriter(LineWriter):
+    EMPTY_CELL, LINE_END = "null", "}\n"
+
+    def __init__(self, output: Path, schema: Schema) -> None:
+        super().__init__(output, schema)
+        self._prefixes = {name: f", {json.dumps(name)}: " for name in self.names}
+        self._prefixes["source"] = '{"source": '
+
+    def prefix(self, column: str) -> str:
+        return self._prefixes[column]
+
+    def quoted(self, text: str) -> str:
+        return json.dumps(text)
+
+    def stored_rows(self) -> Iterator[StoredRow]:
+        start = 0
+        try:
+            for record in map(json.loads, self._whole_lines()):
+                yield StoredRow(record["source"], record["error"], start, self._bytes_read)
+                start = self._bytes_read
+        except (ValueError, KeyError, TypeError):
+            raise self._changed() from None

@@ -1,0 +1,50 @@
+"""Results as aligned columns, for a person."""
+
+import math
+import sys
+from collections.abc import Sequence
+
+from facekit.faces import Faces
+from facekit.faces.schema import Schema
+from facekit.tables.cells import printable
+from facekit.tables.writer import Writer
+
+LEAST_WIDTH = 6
+
+
+class TerminalWriter(Writer):
+    """The path comes last, since its width is not known ahead."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._columns = [c for c in schema.shown.values() if c.terminal_decimals is not None]
+        self._print([column.name for column in self._columns], "source")
+
+    def write(self, results: Sequence[Faces]) -> None:
+        for faces in results:
+            source = printable(faces.source or "")
+            if faces.frame is not None:
+                source += f"  frame {faces.frame}"
+            for face in faces:
+                track = f"  track {face.track[0]}" if face.track[0] >= 0 else ""
+                units = "".join(f" {unit}" for unit in face.unit_names if face[unit][0] > 0.5)
+                self._print(self._cells(face), source + track + units)
+            if not len(faces):
+                note = f"error: {printable(faces.error)}" if faces.error else "no face"
+                self._print(["-"] * len(self._columns), f"{source}  ({note})")
+        sys.stdout.flush()
+
+    def close(self, complete: bool) -> None:
+        pass
+
+    def _cells(self, face: Faces) -> list[str]:
+        row = face.values[0].tolist()
+        return [
+            "-"
+            if math.isnan(value := row[column.offset])
+            else f"{value:.{column.terminal_decimals}f}"
+            for column in self._columns
+        ]
+
+    def _print(self, cells: list[str], end: str) -> None:
+        widths = (max(len(column.name), LEAST_WIDTH) for column in self._columns)
+        print(*(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)), "", end)

@@ -1,0 +1,1 @@
+"""Networks for the core's int8 engine: in floating point, quantised, and back."""
