@@ -84,6 +84,8 @@ add_library(facekit
   csrc/head/sight.cpp
   csrc/expression/action_unit_model.cpp
   csrc/expression/crf.cpp
+  csrc/render/crop.cpp
+  csrc/render/hide.cpp
   csrc/pipeline/analyzer.cpp
   csrc/pipeline/batch.cpp
   csrc/pipeline/face_queue.cpp
@@ -158,6 +160,7 @@ if(FACEKIT_PYTHON)
     csrc/python/head.cpp
     csrc/python/module.cpp
     csrc/python/pipeline.cpp
+    csrc/python/render.cpp
     csrc/python/rowley.cpp
     csrc/python/shape.cpp
     csrc/python/template.cpp

@@ -17,7 +17,8 @@ from facekit.batch.output import Output
 from facekit.batch.tally import Tally
 from facekit.evaluate.evaluation import LabelledSet
 from facekit.evaluate.findings import Findings
-from facekit.media.folders import PictureFiles
+from facekit.faces.arrow import TableShape
+from facekit.media.folders import FolderSearch
 from facekit.tables.labels import read_labels
 from facekit.tables.reading import read_table
 
@@ -84,7 +85,7 @@ class Bench:
     def photos(self, count: int = MOST_PHOTOS) -> list[Path]:
         """Spread over the user's own, or else over `wider` dev; failing both, the sample photo."""
         if self.own_photos:
-            files = list(map(Path, PictureFiles([str(self.own_photos)])))
+            files = list(map(Path, FolderSearch().files_at(str(self.own_photos))))
         else:
             files = self.files("wider") if self.data else [models.SAMPLE_PHOTO] * 48
         if not files:
@@ -104,9 +105,9 @@ class Bench:
         return folder
 
     def write_table(self, analyzer: Analyzer, files: Iterable[Path]) -> Tally:
-        table, names = Output(self.table, analyzer.schema, {}, overwrite=True), [*map(str, files)]
-        with table.claimed(names):
-            tally = table.write(names, lambda left, _: closing(analyze_files(analyzer, left)))
+        table = Output(self.table, TableShape(analyzer.schema), {}, overwrite=True)
+        with table.claimed([]):
+            tally = table.write(lambda _: closing(analyze_files(analyzer, map(str, files))))
         if (failure := tally.first_failure) is not None:
             raise RuntimeError(f"{failure.source}: {failure.error}")
         return tally

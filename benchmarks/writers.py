@@ -15,7 +15,7 @@ from benchmarks.timing import race, ratio
 from facekit import Analyzer, Faces
 from facekit.batch.output import WRITERS
 from facekit.batch.tally import write_all
-from facekit.faces.arrow import arrow_table
+from facekit.faces.arrow import TableShape, arrow_table
 
 PEERS: dict[str, Callable[[Any, Path], object]] = {
     "csv": csv.write_csv,
@@ -51,7 +51,7 @@ def writers(bench: Bench) -> Rows:
 
 def _ours(file: Path, runs: Sequence[list[Faces]]) -> None:
     for results in runs:
-        writer = WRITERS[file.suffix](file, results[0].schema)
+        writer = WRITERS[file.suffix](file, TableShape(results[0].schema))
         writer.discard()
         writer.open(0)
         write_all(results, writer)

@@ -17,6 +17,6 @@ from .classic.templates import match_template as match_template
 from .errors import DeviceError as DeviceError
 from .errors import ImageError as ImageError
 from .errors import ModelError as ModelError
-from .faces import Faces as Faces
+from .render.faces import Faces as Faces
 
 __version__: str

@@ -135,6 +135,7 @@ def load_analyzer(
     detector: Detector,
     min_face: float | None,
     min_score: float | None,
+    thorough: bool,
     attributes: bool,
     geometry: bool,
     expression: bool,
@@ -164,6 +165,11 @@ class Batch:
         False, with nothing added, if a reduced picture must be decoded again at full size.
         """
 
+    def add_faces(
+        self, pixels: NDArray[np.uint8], bgr: bool, faces: NDArray[np.float32], /
+    ) -> None:
+        """For faces that are already found: rows of x, y, w, h, score and roll."""
+
     def finish(self) -> list[NDArray[np.float32]]:
         """For each picture, the rows of the schema, end to end."""
 
@@ -174,6 +180,20 @@ class VideoAnalyzer:
 
     def finish(self) -> list[NDArray[np.float32]]: ...
 
+MASK_OVER_FACE: float
+
+def hide_faces(
+    samples: NDArray[np.unsignedinteger],
+    boxes: NDArray[np.floating],
+    style: str,
+    solid_colour: Sequence[int],
+    /,
+) -> None:
+    """In place, in (height, width, channels) samples of 8 or 16 bits."""
+
+def aligned_crop(
+    pixels: NDArray[np.uint8], bgr: bool, landmarks: NDArray[np.float32], side: int, /
+) -> NDArray[np.uint8]: ...
 def sift(
     grey: NDArray[np.uint8], points: NDArray[np.float32], size: float, threads: int
 ) -> NDArray[np.float32]: ...

@@ -24,6 +24,13 @@ def naming(path: Path | str) -> Iterator[None]:
         raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
 
 
+def failure_text(error: Exception) -> str:
+    """Why one output could not be made. A full disk would fail them all, so that is raised."""
+    if getattr(error, "errno", None) in NO_ROOM:
+        raise error
+    return str(getattr(error, "strerror", None) or error)
+
+
 @contextmanager
 def replacing(path: Path, sole_writer: bool = False) -> Iterator[Path]:
     """Yield a hidden path beside `path`, and move it there if the block succeeds."""

@@ -11,6 +11,8 @@ namespace {
 // The longer side over the shorter.
 constexpr double kUsualPhoto = 4.0 / 3, kLongestPhoto = 2;
 
+constexpr double kThoroughGain = 1.6, kLeastThoroughScale = 0.5;
+
 }  // namespace
 
 double first_scale(int width, int height, const DetectOptions& options, const PyramidSpec& spec) {
@@ -18,8 +20,9 @@ double first_scale(int width, int height, const DetectOptions& options, const Py
   const double shorter = std::min(width, height), longer = std::max(width, height);
   // A panorama is searched as finely as a photo of its height.
   const double area = shorter * (longer > kLongestPhoto * shorter ? kUsualPhoto * shorter : longer);
-  return std::max<double>(std::min(std::sqrt(spec.default_area_px / area), 1.0),
-                          spec.least_side_px / static_cast<float>(longer));
+  double scale = std::sqrt(spec.default_area_px / area);
+  if (options.thorough) scale = std::max(kThoroughGain * scale, kLeastThoroughScale);
+  return std::max<double>(std::min(scale, 1.0), spec.least_side_px / static_cast<float>(longer));
 }
 
 void validate(const DetectOptions& options) {

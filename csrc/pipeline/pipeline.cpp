@@ -31,9 +31,10 @@ Pipeline::Pipeline(std::shared_ptr<const Detector> given, const DetectOptions& g
     schema.add({.name = name, .task = "detect", .terminal_decimals = 0});
   schema.add({.name = "score", .task = "detect", .terminal_decimals = 2});
   schema.add({.name = "track", .task = "detect", .type = ColumnType::integer});
+  schema.add({.name = "face", .task = "detect", .type = ColumnType::integer});
 }
 
-Observation Pipeline::observe(const Detection& found, int reduction) const {
+Observation Pipeline::observe(const Detection& found, std::size_t place, int reduction) const {
   validate(found.box);
   if (!std::isfinite(found.roll)) throw std::invalid_argument("a face's roll must be finite");
   Observation face;
@@ -47,6 +48,7 @@ Observation Pipeline::observe(const Detection& found, int reduction) const {
   face.row[kWidth] = found.box.w * reduction;
   face.row[kHeight] = found.box.h * reduction;
   face.row[kScore] = found.score;
+  face.row[kPlace] = place;
   return face;
 }
 

@@ -6,15 +6,15 @@
 namespace facekit {
 
 // The offsets of the columns that every row starts with.
-enum DetectionColumn : std::size_t { kLeft, kTop, kWidth, kHeight, kScore, kTrack };
+enum DetectionColumn : std::size_t { kLeft, kTop, kWidth, kHeight, kScore, kTrack, kPlace };
 
 // What an Analyzer holds.
 struct Pipeline {
   // Declares the detection's columns.
   Pipeline(std::shared_ptr<const Detector> detector, const DetectOptions& options);
 
-  // A face that no stage has seen yet.
-  Observation observe(const Detection& found, int reduction) const;
+  // A face that no stage has seen yet. `place` counts its picture's faces from 0.
+  Observation observe(const Detection& found, std::size_t place, int reduction) const;
 
   // With the members of a Face read from its row.
   Face face_of(Observation observation) const;

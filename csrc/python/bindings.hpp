@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include "facekit/detector.hpp"
 #include "facekit/shape.hpp"
 #include "image/grey.hpp"
 #include "image/resample.hpp"
@@ -55,6 +56,19 @@ inline std::span<const Point> points_of(const Floats& pairs) {
   return {reinterpret_cast<const Point*>(pairs.data()), static_cast<std::size_t>(pairs.size() / 2)};
 }
 
+// From rows of x, y, w, h, score and perhaps roll.
+inline std::vector<Detection> detections_of(const Floats& rows) {
+  if (rows.ndim() != 2 || rows.shape(1) < 5)
+    throw py::value_error("expected rows of x, y, w, h and score");
+  std::vector<Detection> faces;
+  for (py::ssize_t index = 0; index < rows.shape(0); ++index) {
+    const float* row = rows.data(index);
+    faces.push_back({{row[0], row[1], row[2], row[3]}, row[4], rows.shape(1) > 5 ? row[5] : 0});
+    validate(faces.back().box);
+  }
+  return faces;
+}
+
 template <class Value>
 py::array_t<Value> flat_array(const std::vector<Value>& values) {
   return py::array_t<Value>(values.size(), values.data());
@@ -73,6 +87,7 @@ void bind_dense(py::module_& module);
 void bind_expression(py::module_& module);
 void bind_head(py::module_& module);
 void bind_pipeline(py::module_& module);
+void bind_render(py::module_& module);
 void bind_rowley(py::module_& module);
 void bind_shape(py::module_& module);
 void bind_template(py::module_& module);

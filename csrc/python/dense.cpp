@@ -42,14 +42,7 @@ py::array_t<float> candidates_of(const Proposer& proposer, const Bytes& pixels,
 
 py::array_t<float> verdicts_of(const Verifier& verifier, const Bytes& pixels, const Floats& rows) {
   const ImageView image = view_of(pixels, false);
-  if (rows.ndim() != 2 || rows.shape(1) != kCandidateValues)
-    throw py::value_error("expected rows of x, y, w, h and score");
-  std::vector<Detection> candidates;
-  for (py::ssize_t index = 0; index < rows.shape(0); ++index) {
-    const float* row = rows.data(index);
-    candidates.push_back({{row[0], row[1], row[2], row[3]}, row[4]});
-    validate(candidates.back().box);
-  }
+  const std::vector<Detection> candidates = detections_of(rows);
   std::vector<float> cells;
   for (const auto& [box, roll, features] :
        without_gil([&] { return verifier.verify(image, candidates); })) {

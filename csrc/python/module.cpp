@@ -93,6 +93,7 @@ PYBIND11_MODULE(_core, module) {
   facekit::bind_head(module);
   facekit::bind_pipeline(module);
   facekit::bind_cascade(module);
+  facekit::bind_render(module);
   facekit::bind_rowley(module);
   facekit::bind_template(module);
   facekit::bind_arrow(module);

@@ -27,12 +27,12 @@ NetworkLoader loader_of(const py::function& load_network) {
 }
 
 Analyzer analyzer_of(std::shared_ptr<Detector> detector, std::optional<float> min_face,
-                     std::optional<float> min_score, bool attributes, bool geometry,
+                     std::optional<float> min_score, bool thorough, bool attributes, bool geometry,
                      bool expression, bool refine, bool age_hierarchy,
                      std::map<std::string, std::filesystem::path> files,
                      const py::function& load_network, const std::filesystem::path& models) {
   return load_analyzer({.detector = detector,
-                        .detect = {.min_face_px = min_face, .min_score = min_score},
+                        .detect = {.min_face_px = min_face, .min_score = min_score, .thorough = thorough},
                         .attributes = attributes,
                         .geometry = geometry,
                         .expression = expression,
@@ -91,7 +91,7 @@ void bind_models(py::module_& module) {
 void bind_pipeline(py::module_& module) {
   bind_models(module);
   module.def("load_analyzer", &analyzer_of, py::kw_only(), "detector"_a, "min_face"_a,
-             "min_score"_a, "attributes"_a, "geometry"_a, "expression"_a, "refine"_a,
+             "min_score"_a, "thorough"_a, "attributes"_a, "geometry"_a, "expression"_a, "refine"_a,
              "age_hierarchy"_a, "files"_a, "load_network"_a, "models"_a);
   py::class_<Analyzer>(module, "Analyzer")
       .def_property_readonly("columns", &columns_of)
@@ -104,6 +104,12 @@ void bind_pipeline(py::module_& module) {
            [](Batch& batch, const Bytes& pixels, bool bgr, int reduction) {
              const ImageView image = view_of(pixels, bgr);
              return without_gil([&] { return batch.add_if_fine_enough(image, reduction); });
+           })
+      .def("add_faces",
+           [](Batch& batch, const Bytes& pixels, bool bgr, const Floats& rows) {
+             const ImageView image = view_of(pixels, bgr);
+             const std::vector<Detection> faces = detections_of(rows);
+             without_gil([&] { batch.add_faces(image, faces); });
            })
       .def("finish",
            [](Batch& batch) { return tables_of(without_gil([&] { return batch.finish(); })); });

@@ -4,24 +4,35 @@ import math
 import os
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from facekit import __version__, _core, models
 from facekit.analyzer.chunks import CHUNK_PIXELS, chunks, snapshot
 from facekit.analyzer.detectors import DetectorChoice, files_of, plan_detector
 from facekit.analyzer.engine import Engines, EngineSettings
+from facekit.analyzer.progress import with_progress
 from facekit.analyzer.sink import Sink
-from facekit.errors import ImageError
-from facekit.faces import Faces, Floats
+from facekit.errors import ImageError, error_text
+from facekit.faces import Floats
+from facekit.faces.arrow import joined_table
 from facekit.faces.schema import Schema
+from facekit.media.folders import FolderSearch
+from facekit.media.frame import Frame
 from facekit.media.images import ImageInput, Picture, read_picture
-from facekit.media.video import Frame, VideoInput, read_frames
+from facekit.media.inputs import Input
+from facekit.media.video import VideoInput, is_video, read_frames
+from facekit.render.faces import Faces, as_rgb, is_bgr
 from facekit.runtime.cores import usable_cores
-from facekit.runtime.threads import ordered_map, read_ahead
+from facekit.runtime.threads import UntilError, ordered_map, read_ahead
+
+if TYPE_CHECKING:
+    import pyarrow
 
 TASKS = ("detect", "attributes", "landmarks", "pose", "expression")
 DEFAULT_TASKS = TASKS[:-1]
@@ -45,6 +56,7 @@ class Analyzer:
         min_face: the longer side in pixels of the smallest box wanted. Unset, large pictures
             are searched at a reduced size.
         min_score: 0 to 1; unset, the detector's own operating point.
+        thorough: search more finely, and every frame of a video, as `facekit blur` does.
         device: `cpu`, `cuda`, `cuda:1` for another GPU, or `auto` for CUDA where it works.
         threads: how many `map` uses; unset, every core that the process may use.
         channels: `rgb` or `bgr`, the order of the arrays passed in.
@@ -62,6 +74,7 @@ class Analyzer:
         au_model: str | Path | None = None,
         min_face: float | None = None,
         min_score: float | None = None,
+        thorough: bool = False,
         device: str = "auto",
         threads: int | None = None,
         channels: str = "rgb",
@@ -70,7 +83,7 @@ class Analyzer:
             raise ValueError(f"threads must be 1 or more, got {threads}")
         self.tasks = _parse_tasks(tasks)
         self._threads = threads
-        self._bgr = _is_bgr(channels)
+        self._bgr = is_bgr(channels)
         hierarchy = _is_hierarchy(age_model) and "attributes" in self.tasks
         files = {"model": model, "aam": aam, "au_model": au_model}
         files["age_model"] = age_model if hierarchy and age_model != "svm" else None
@@ -82,6 +95,7 @@ class Analyzer:
             refine=aam is not False,
             min_face=min_face,
             min_score=min_score,
+            thorough=thorough,
             device=device,
         )
         self._engines = Engines(settings)
@@ -112,40 +126,67 @@ class Analyzer:
         return self._threads or usable_cores()
 
     def __call__(self, image: ImageInput, *, channels: str | None = None) -> Faces:
-        """The faces in a file, encoded bytes, a PIL image or a uint8 array.
+        """The faces in a file, encoded bytes, an open file, a PIL image or a uint8 array.
 
         Raises OSError for a file that cannot be opened, and ImageError for any other bad input.
         """
-        batch, source = _core.Batch(self.core), _source(image)
+        batch, item = _core.Batch(self.core), Input.of(image)
         try:
-            picture = self._add(batch, image, self._order(channels))
+            picture = self._add(batch, item.content, self._order(channels))
         except ImageError as error:
-            if source:
-                error.args = (f"{source}: {error}",)
+            if item.source:
+                error.args = (f"{item.source}: {error}",)
             raise
-        return self._faces(batch.finish()[0], source, picture_size=picture.size)
+        return self._faces(batch.finish()[0], item, picture_size=picture.size)
+
+    def describe(
+        self, image: ImageInput, boxes: ArrayLike, scores: ArrayLike = np.nan, rolls: ArrayLike = 0
+    ) -> Faces:
+        """As a call, for the faces in these (N, 4) boxes of x, y, w and h. Nothing is searched."""
+        item, sides = Input.of(image), np.reshape(boxes, (-1, 4))
+        rows = np.column_stack([sides, *(np.broadcast_to(c, len(sides)) for c in (scores, rolls))])
+        batch, picture = _core.Batch(self.core), read_picture(item.content)
+        batch.add_faces(picture.pixels, self._bgr and isinstance(item.content, np.ndarray), rows)
+        return self._faces(batch.finish()[0], item, picture_size=picture.size)
 
     def map(
-        self, images: Iterable[ImageInput], *, channels: str | None = None, sink: Sink | None = None
+        self, images: Iterable[Any], *, channels: str | None = None, sink: Sink | None = None
     ) -> Iterator[Faces]:
         """The faces of each input, in order, batched and on all threads.
 
-        It reads only a little ahead, so `images` may be endless. A bad input gives an empty
-        Faces with `error` set. A `sink` gets each picture with its faces first.
+        An input is what a call takes, or a (key, input) pair, whose key becomes `source`. It reads
+        only a little ahead, so `images` may be endless. A bad input gives an empty Faces with
+        `error` set. A `sink` gets each picture with its faces first.
         """
         if isinstance(images, str | bytes | os.PathLike):
             raise TypeError("map takes several inputs, such as Path(folder).glob('*.jpg')")
-        bgr = self._order(channels)
+        bgr, inputs = self._order(channels), map(Input.of, images)
         if not isinstance(images, Sequence):
-            images = map(snapshot, images)
+            inputs = map(snapshot, inputs)
         # A GPU wants large batches, and a thread that decodes while another waits for it.
-        scale, threads = (
-            (1, self.threads) if self.device == "cpu" else (GPU_CHUNK_SCALE, self.threads + 1)
-        )
-        results = ordered_map(
-            lambda chunk: self._analyze(chunk, bgr, sink), chunks(images, scale), threads
-        )
+        on_gpu = self.device != "cpu"
+        groups = chunks(inputs, GPU_CHUNK_SCALE if on_gpu else 1)
+        threads = self.threads + 1 if on_gpu else self.threads
+        results = ordered_map(lambda chunk: self._analyze(chunk, bgr, sink), groups, threads)
         return (faces for chunk in results for faces in chunk)
+
+    def table(self, inputs: Any, *, channels: str | None = None) -> "pyarrow.Table":
+        """The command's table for a folder, or for inputs as `map` takes them. Videos count too.
+
+        A terminal or a notebook shows a progress bar.
+        """
+        if isinstance(inputs, str | os.PathLike):
+            inputs = list(FolderSearch(videos=True).files_at(os.fspath(inputs)))
+
+        def results() -> Iterator[Faces]:
+            for are_videos, group in groupby(map(Input.of, inputs), is_video):
+                if are_videos:
+                    yield from (faces for video in group for faces in self.video(video))
+                else:
+                    yield from self.map(group, channels=channels)
+
+        total = len(inputs) if isinstance(inputs, Sized) else None
+        return joined_table(with_progress(results(), lambda: total), self.schema)
 
     def video(
         self,
@@ -153,16 +194,52 @@ class Analyzer:
         *,
         channels: str | None = None,
         threads: int | None = None,
+        pixels: bool = False,
         sink: Sink | None = None,
     ) -> Iterator[Faces]:
         """The tracked faces of every frame of a file, a camera (its number) or any pictures.
 
         With action units, each comes six frames late. A source that fails gives the frames that
         could be read, and then an empty Faces with `error` set. Threads beyond the first decode.
-        A `sink` gets each frame with its faces first.
+        With `pixels`, each result has its frame as `image`. A `sink` gets each frame first.
         """
-        frames = self._frames_with_faces(source, self._order(channels), threads or self.threads)
-        return sink.take_video(frames) if sink else (faces for _, faces in frames)
+        is_pictures = isinstance(source, tuple)  # and no pair of a key and a video
+        item = Input(None, source) if is_pictures else Input.of(source)
+        threads = threads or self.threads
+        frames: Iterator[Frame] = read_frames(item.content, threads, self._order(channels))
+        if item.source:  # a camera's frames would grow stale in a queue
+            frames = read_ahead(frames, threads)
+        if pixels:
+            frames = (f._replace(pixels=as_rgb(f.pixels, f.bgr), bgr=False) for f in frames)
+
+        def results() -> Iterator[tuple[Frame | None, Faces]]:
+            try:
+                for frame, faces in self.track(item, frames):
+                    faces.image = frame.pixels if pixels else None
+                    yield frame, faces
+            except (OSError, ValueError) as error:
+                yield None, self.no_faces(item, error_text(error))
+
+        return sink.take_video(results()) if sink else (faces for _, faces in results())
+
+    def track(self, item: Input, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Faces]]:
+        """Each frame with its faces. If the frames raise, those before still come first."""
+        video, stream = _core.VideoAnalyzer(self.core), UntilError(frames)
+        waiting: deque[tuple[int, Frame]] = deque()
+
+        def oldest_with(cells: Floats) -> tuple[Frame, Faces]:
+            index, frame = waiting.popleft()
+            size = frame.pixels.shape[1::-1]
+            return frame, self._faces(cells, item, frame=index, time=frame.time, picture_size=size)
+
+        for index, frame in enumerate(stream):
+            waiting.append((index, frame))
+            if frame.is_page:
+                yield oldest_with(self(frame.pixels, channels="rgb").values)
+            elif (cells := video.add(frame.pixels, frame.bgr)) is not None:
+                yield oldest_with(cells)
+        yield from map(oldest_with, video.finish())
+        stream.raise_error()
 
     def fingerprint(self) -> dict[str, Any]:
         """All that its results depend on, with each model file by its content."""
@@ -176,9 +253,9 @@ class Analyzer:
             "bundled models": _checksum(models.bundled_files()),
         }
 
-    def no_faces(self, source: str | None = None, error: str | None = None) -> Faces:
+    def no_faces(self, item: Input | None = None, error: str | None = None) -> Faces:
         """An empty result with this analyzer's columns."""
-        return self._faces(np.empty(0, np.float32), source, error=error)
+        return self._faces(np.empty(0, np.float32), item or Input(None, None), error=error)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_engines": self._engines.settings}
@@ -188,10 +265,11 @@ class Analyzer:
 
     def _order(self, channels: str | None) -> bool:
         """Whether a call's arrays are BGR."""
-        return self._bgr if channels is None else _is_bgr(channels)
+        return self._bgr if channels is None else is_bgr(channels)
 
-    def _faces(self, cells: Floats, source: str | None, **details: Any) -> Faces:
-        return Faces(cells.reshape(-1, self.schema.width), self.schema, source, **details)
+    def _faces(self, cells: Floats, item: Input, **details: Any) -> Faces:
+        values = cells.reshape(-1, self.schema.width)
+        return Faces(values, self.schema, item.source, origin=item.origin, **details)
 
     def _add(self, batch: _core.Batch, image: ImageInput, bgr: bool) -> Picture:
         """Returns the picture as it was analysed."""
@@ -201,7 +279,7 @@ class Analyzer:
             batch.add(picture.pixels, False, 1)
         return picture
 
-    def _analyze(self, images: list[ImageInput], bgr: bool, sink: Sink | None) -> list[Faces]:
+    def _analyze(self, inputs: list[Input], bgr: bool, sink: Sink | None) -> list[Faces]:
         batch, results = _core.Batch(self.core), []
         waiting: list[tuple[Faces, Picture | None]] = []  # their faces are still in the batch
 
@@ -209,15 +287,15 @@ class Analyzer:
             for (faces, picture), cells in zip(waiting, batch.finish(), strict=True):
                 faces.values = cells.reshape(-1, self.schema.width)
                 if sink and picture:
-                    faces.error = sink.take_photo(picture, faces)
+                    sink.take_photo(picture, faces)
             waiting.clear()
 
-        for image in images:
-            results.append(faces := self.no_faces(_source(image)))
+        for item in inputs:
+            results.append(faces := self.no_faces(item))
             try:
-                picture = self._add(batch, image, bgr)
+                picture = self._add(batch, item.content, bgr)
             except (OSError, ValueError, TypeError, MemoryError) as error:
-                faces.error = _described(error)
+                faces.error = error_text(error)
                 continue
             faces.picture_size = picture.size
             waiting.append((faces, picture if sink else None))
@@ -226,35 +304,6 @@ class Analyzer:
                 finish()
         finish()
         return results
-
-    def _frames_with_faces(
-        self, source: VideoInput, bgr: bool, threads: int
-    ) -> Iterator[tuple[Frame | None, Faces]]:
-        name, error = _source(source), None
-        frames, video = read_frames(source, threads, bgr), _core.VideoAnalyzer(self.core)
-        waiting: deque[tuple[int, Frame]] = deque()
-
-        def oldest_with(cells: Floats) -> tuple[Frame, Faces]:
-            index, frame = waiting.popleft()
-            size = frame.pixels.shape[1::-1]
-            return frame, self._faces(cells, name, frame=index, time=frame.time, picture_size=size)
-
-        try:
-            # A camera's frames would grow stale in a queue.
-            for index, frame in enumerate(read_ahead(frames, threads) if name else frames):
-                cells = (
-                    self(frame.pixels, channels="rgb").values
-                    if frame.is_page
-                    else video.add(frame.pixels, frame.bgr)
-                )
-                waiting.append((index, frame))
-                if cells is not None:
-                    yield oldest_with(cells)
-        except (OSError, ValueError) as fault:
-            error = _described(fault)
-        yield from map(oldest_with, video.finish())
-        if error:
-            yield None, self.no_faces(name, error)
 
 
 def _checksum(files: Iterable[Path]) -> str:
@@ -270,24 +319,6 @@ def _is_hierarchy(age_model: str | Path) -> bool:
             f"age_model must be 'cnn', 'svm' or a model's file, got {str(age_model)!r}"
         )
     return age_model != "cnn"
-
-
-def _source(given: object) -> str | None:
-    return os.fspath(given) if isinstance(given, str | os.PathLike) else None
-
-
-def _described(error: Exception) -> str:
-    return (
-        f"cannot open: {error.strerror}"
-        if isinstance(error, OSError) and error.strerror
-        else str(error)
-    )
-
-
-def _is_bgr(channels: str) -> bool:
-    if channels not in ("rgb", "bgr"):
-        raise ValueError(f"channels must be 'rgb' or 'bgr', got {channels!r}")
-    return channels == "bgr"
 
 
 def _parse_tasks(tasks: str | Iterable[str]) -> tuple[str, ...]:

@@ -3,12 +3,15 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from facekit.errors import ImageError
-from facekit.media.images import ImageInput, Picture, read_picture
+from facekit.media.images import Picture, read_picture
+from facekit.media.inputs import Input, opened
+from facekit.runtime.threads import UntilError
 
 # Small pictures go in groups, to share runs of the network; large ones alone, to share the cores.
 CHUNK_INPUTS = 32
@@ -16,32 +19,38 @@ CHUNK_PIXELS = 4_000_000
 PIXELS_PER_ENCODED_BYTE = 8
 
 
-def chunks(images: Iterable[ImageInput], scale: int = 1) -> Iterator[list[ImageInput]]:
-    """Groups of about equal work."""
-    chunk, pixels = [], 0
-    for image in images:
-        chunk.append(image)
-        pixels += _likely_pixels(image)
+def chunks(inputs: Iterable[Input], scale: int = 1) -> Iterator[list[Input]]:
+    """Groups of about equal work. If the inputs raise, those before still come first."""
+    chunk, pixels, stream = [], 0, UntilError(inputs)
+    for item in stream:
+        chunk.append(item)
+        pixels += _likely_pixels(item.content)
         if len(chunk) == scale * CHUNK_INPUTS or pixels >= scale * CHUNK_PIXELS:
             yield chunk
             chunk, pixels = [], 0
     if chunk:
         yield chunk
+    stream.raise_error()
 
 
-def snapshot(image: ImageInput) -> ImageInput:
-    """A copy that stays as it is when a generator refills its buffer for the next picture."""
+def snapshot(item: Input) -> Input:
+    """A copy that stays as it is when a generator refills its buffer, or closes its file."""
+    image = item.content
     if isinstance(image, np.ndarray | bytearray):
-        return image.copy()
+        return replace(item, content=image.copy())
     if isinstance(image, memoryview):
-        return image.tobytes()
-    if isinstance(image, Image.Image):
-        with contextlib.suppress(ImageError):  # a damaged one fails again later, in its own row
-            return Picture.of(read_picture(image).pixels.copy())
-    return image
+        return replace(item, content=image.tobytes())
+    # One that is damaged fails again later, in its own row.
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        if isinstance(image, Image.Image):
+            return replace(item, content=Picture.of(read_picture(image).pixels.copy()))
+        if hasattr(image, "read"):
+            with opened(image) as file:
+                return replace(item, content=file.read())
+    return item
 
 
-def _likely_pixels(image: ImageInput) -> int:
+def _likely_pixels(image: Any) -> int:
     if isinstance(image, np.ndarray):
         return image.size // 3
     if isinstance(image, Image.Image | Picture):

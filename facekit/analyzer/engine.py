@@ -24,6 +24,7 @@ class EngineSettings:
     refine: bool
     min_face: float | None
     min_score: float | None
+    thorough: bool
     device: str
 
 
@@ -97,6 +98,7 @@ def _load(settings: EngineSettings, gpu: int | None) -> Engine:
         detector=load_detector(settings.detector, load_on_device),
         min_face=settings.min_face,
         min_score=settings.min_score,
+        thorough=settings.thorough,
         attributes="attributes" in tasks,
         geometry="landmarks" in tasks or "pose" in tasks,
         expression="expression" in tasks,

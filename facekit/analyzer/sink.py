@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from facekit.faces import Faces
+from facekit.media.frame import Frame
 from facekit.media.images import Picture
-from facekit.media.video import Frame
+from facekit.render.faces import Faces
 
 
 class Sink(Protocol):
     """Threads call it at once, for different inputs. It may draw on the pixels that it gets."""
 
-    def take_photo(self, picture: Picture, faces: Faces) -> str | None:
-        """Returns why it could not do its work, if so. That becomes the result's `error`."""
+    def take_photo(self, picture: Picture, faces: Faces) -> None:
+        """Sets the result's `error` if it could not do its work."""
 
     def take_video(self, frames: Iterator[tuple[Frame | None, Faces]]) -> Iterator[Faces]:
         """Passes on one video's results, and adds one with an `error` if it failed.

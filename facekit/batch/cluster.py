@@ -1,90 +1,133 @@
-"""The command's files, analysed on a Ray cluster."""
+"""A run's inputs, worked through on a Ray cluster."""
 
-import logging
 import os
 import pickle
-from collections.abc import Generator, Iterable, Iterator, Mapping
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from facekit.analyzer import Analyzer
-from facekit.analyzer.sink import Sink
-from facekit.batch.inputs import analyze_files
-from facekit.faces import Faces
+from facekit.batch.inputs import Results, Work
+from facekit.batch.sources import Container, Part, inputs_of, members_of
 from facekit.media.folders import has_video_name
 from facekit.media.headers import configure_pillow
+from facekit.render.faces import Faces
 
-if TYPE_CHECKING:
-    import pyarrow
-
-MOST_PHOTOS_A_TASK = 256
+FIRST_PHOTOS_A_TASK, MOST_PHOTOS_A_TASK = 8, 128
+MOST_BYTES_A_TASK = 32 << 20
 RESULTS_A_MESSAGE = 1024
 MOST_RETRIES = 3  # a file that kills every worker must not be tried for ever
+TASKS_A_CORE = 3  # those that wait are what an autoscaler grows the cluster for
+CORES_A_GPU = 4
+SECONDS_BETWEEN_LOOKS = 2  # at the cluster's size
 
 
-def analyze_on_cluster(
-    settings: dict[str, Any], files: Iterable[str], sink: Sink | None
-) -> Generator[Faces, None, None]:
-    """As `analyze_files`. Every node must see the files, and this folder, under the same paths."""
+@dataclass(frozen=True)
+class ClusterJob:
+    """Every node must see the files, and this folder, under the same paths."""
+
+    settings: dict[str, Any]  # the Analyzer's
+    work: Work
+    folder: str
+
+
+def run_on_cluster(job: ClusterJob, parts: Iterable[Part], containers: int) -> Results:
+    """Given a container for every core, workers read those themselves. Else members are sent."""
     import ray
 
-    resources = ray.cluster_resources()
-    gpus = 0 if settings["device"] == "cpu" else int(resources.get("GPU", 0))
-    cores = max(int(resources.get("CPU", 1)), 1)
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    threads = min(
-        (int(n.get("CPU", 0) // n["GPU"]) for n in nodes if gpus and "GPU" in n), default=1
-    )
-    workers = gpus or cores
-    if not (tasks := _tasks(list(files), workers)):
-        return
-    context = ray.data.DataContext.get_current()
-    context.execution_options.preserve_order = True
-    context.enable_progress_bars = context.print_on_execution_start = False
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
-    dataset = ray.data.from_items(
-        [{"files": pickle.dumps(task)} for task in tasks], override_num_blocks=len(tasks)
-    ).map_batches(
-        _Worker,
-        batch_size=None,
-        fn_constructor_args=(os.getcwd(), settings | {"threads": max(threads, 1)}, sink),
-        compute=ray.data.ActorPoolStrategy(size=min(workers, len(tasks))),
-        num_cpus=threads,
-        num_gpus=min(gpus, 1),
-        max_task_retries=MOST_RETRIES,
-    )
+    cluster = _Cluster(job)
+    tasks = _tasks(parts if containers >= cluster.cores else members_of(parts))
+    running: deque[tuple[Any, bool]] = deque()  # each one's messages, and whether it has a GPU
     try:
-        for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
-            for message in batch["results"].to_pylist():
-                yield from pickle.loads(message)
+        while True:
+            cluster.look()
+            for task in islice(tasks, max(TASKS_A_CORE * cluster.cores - len(running), 0)):
+                busy = (
+                    sum(on_gpu and not _is_done(messages) for messages, on_gpu in running)
+                    if cluster.gpus
+                    else 0
+                )
+                on_gpu = busy < TASKS_A_CORE * cluster.gpus
+                running.append((cluster.submit(task, on_gpu), on_gpu))
+            if not running:
+                return
+            for message in running.popleft()[0]:
+                yield from ray.get(message)
     except ray.exceptions.RayError as error:
         raise OSError(f"the cluster failed: {str(error).strip().splitlines()[-1]}") from error
 
 
-class _Worker:
-    def __init__(self, folder: str, settings: dict[str, Any], sink: Sink | None) -> None:
-        os.chdir(folder)
-        configure_pillow()
-        self._analyzer, self._sink = Analyzer(**settings), sink
+class _Cluster:
+    def __init__(self, job: ClusterJob) -> None:
+        import ray
 
-    def __call__(self, batch: Mapping[str, Any]) -> Iterator["pyarrow.Table"]:
-        import pyarrow
+        self._job, self._may_use_gpus = ray.put(pickle.dumps(job)), job.settings["device"] != "cpu"
+        self._needs_gpus = job.settings["device"].startswith("cuda")
+        # Without a limit on its calls, a worker keeps its models from task to task.
+        self._remote = ray.remote(max_retries=MOST_RETRIES, max_calls=0)(_run_task)
+        self._looked_at = -float("inf")
+        self.look()
 
-        for task in batch["files"]:
-            results = analyze_files(self._analyzer, pickle.loads(task), self._sink)
-            while part := list(islice(results, RESULTS_A_MESSAGE)):
-                yield pyarrow.table({"results": [pickle.dumps(part)]})
+    def look(self) -> None:
+        import ray
+
+        if time.monotonic() - self._looked_at < SECONDS_BETWEEN_LOOKS:
+            return
+        self._looked_at = time.monotonic()
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        self.cores = max(int(sum(node.get("CPU", 0) for node in nodes)), 1)
+        with_gpus = [node for node in nodes if node.get("GPU") and self._may_use_gpus]
+        self.gpus = int(sum(node["GPU"] for node in with_gpus))
+        shares = (int(node.get("CPU", 0) // node["GPU"]) for node in with_gpus)
+        self._cores_a_gpu = min(CORES_A_GPU, *shares) if with_gpus else 1
+
+    def submit(self, task: list[Part], on_gpu: bool) -> Any:
+        if on_gpu or self._needs_gpus:
+            remote = self._remote.options(num_gpus=1, num_cpus=self._cores_a_gpu)
+            return remote.remote(self._job, task, max(self._cores_a_gpu, 1), True)
+        return self._remote.remote(self._job, task, 1, False)
 
 
-def _tasks(files: list[str], workers: int) -> list[list[str]]:
-    """A video is a task of its own."""
-    most = min(len(files) // (4 * workers) + 1, MOST_PHOTOS_A_TASK)
-    tasks: list[list[str]] = []
-    is_open = False
-    for file in files:
-        alone = has_video_name(file)
-        if alone or not is_open or len(tasks[-1]) == most:
-            tasks.append([])
-        tasks[-1].append(file)
-        is_open = not alone
-    return tasks
+def _is_done(messages: Any) -> bool:
+    import ray
+
+    return bool(ray.wait([messages.completed()], timeout=0, fetch_local=False)[0])
+
+
+def _run_task(job: bytes, parts: list[Part], threads: int, on_gpu: bool) -> Iterator[list[Faces]]:
+    analyzer, work = _loaded(job, threads, on_gpu)
+    results = work(analyzer, inputs_of(parts))
+    while message := list(islice(results, RESULTS_A_MESSAGE)):
+        yield message
+
+
+@lru_cache(1)
+def _loaded(pickled: bytes, threads: int, on_gpu: bool) -> tuple[Analyzer, Work]:
+    job: ClusterJob = pickle.loads(pickled)
+    os.chdir(job.folder)
+    configure_pillow()
+    device = job.settings["device"] if on_gpu else "cpu"
+    settings: dict[str, Any] = job.settings | {"threads": threads, "device": device}
+    return Analyzer(**settings), job.work
+
+
+def _tasks(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """A container or a video is a task of its own. The others' grow, so that few inputs spread."""
+    task: list[Part] = []
+    task_bytes, most = 0, FIRST_PHOTOS_A_TASK
+    for part in parts:
+        is_alone = isinstance(part, Container) or has_video_name(part.source)
+        if task and (is_alone or len(task) >= most or task_bytes > MOST_BYTES_A_TASK):
+            yield task
+            task, task_bytes, most = [], 0, min(most + FIRST_PHOTOS_A_TASK, MOST_PHOTOS_A_TASK)
+        if isinstance(part, Container) or is_alone:
+            yield [part]
+        else:
+            task.append(part)
+            task_bytes += len(part.content) if isinstance(part.content, bytes) else 0
+    if task:
+        yield task

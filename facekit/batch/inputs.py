@@ -1,29 +1,46 @@
 """Photos and videos as one stream of results, in the order given."""
 
-from collections.abc import Generator, Iterable
-from itertools import chain, groupby
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import chain, groupby, islice
 
 from facekit.analyzer import Analyzer
 from facekit.analyzer.sink import Sink
 from facekit.batch.spool import chained
-from facekit.faces import Faces
+from facekit.media.inputs import Input
 from facekit.media.video import is_video
+from facekit.render.faces import Faces
+
+Results = Generator[Faces, None, None]
+# What a run does with its inputs. It can be pickled, for a cluster.
+Work = Callable[[Analyzer, Iterable[Input]], Results]
 
 
 def analyze_files(
-    analyzer: Analyzer, files: Iterable[str], sink: Sink | None = None
-) -> Generator[Faces, None, None]:
-    def frames_of(file: str, threads: int) -> Generator[Faces, None, None]:
-        yield from analyzer.video(file, threads=threads, sink=sink)
+    analyzer: Analyzer, files: Iterable[str | Input], sink: Sink | None = None
+) -> Results:
+    def of_video(video: Input, threads: int) -> Results:
+        yield from analyzer.video(video, threads=threads, sink=sink)
 
-    for are_videos, group in groupby(files, is_video):
+    return in_order(
+        analyzer, map(Input.of, files), lambda photos: analyzer.map(photos, sink=sink), of_video
+    )
+
+
+def in_order(
+    analyzer: Analyzer,
+    inputs: Iterable[Input],
+    of_photos: Callable[[Iterator[Input]], Iterable[Faces]],
+    of_video: Callable[[Input, int], Results],
+) -> Results:
+    """Runs of photos go to one function, and each video to the other, with its threads."""
+    for are_videos, group in groupby(inputs, is_video):
         if not are_videos:
-            yield from analyzer.map(group, sink=sink)
+            yield from of_photos(group)
             continue
-        videos = list(group)
-        at_once = min(len(videos), analyzer.threads)
-        streams = (frames_of(file, analyzer.threads // at_once) for file in videos)
-        if at_once > 1:
-            yield from chained(streams, at_once, shared=analyzer.schema)
+        first = list(islice(group, analyzer.threads))
+        threads = analyzer.threads // len(first)
+        streams = (of_video(video, threads) for video in chain(first, group))
+        if len(first) > 1:
+            yield from chained(streams, len(first), shared=analyzer.schema)
         else:
             yield from chain.from_iterable(streams)

@@ -5,7 +5,6 @@ The table itself says how far the run got. Rows count only if their input's stam
 stamp that a kill loses costs that input's work and never its rows' truth.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -14,18 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from facekit.atomic import naming, replacing
+from facekit.render.faces import Faces
 
 FORMAT = {"kind": "run", "format_version": 2}
-
-
-def stamp_of(file: str) -> str:
-    """A digest that changes when the file is written, replaced or removed."""
-    try:
-        status = os.stat(file)
-        state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    except OSError:
-        state = "missing"
-    return hashlib.blake2b(os.fsencode(f"{state} {file}"), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -66,15 +56,17 @@ class Journal:
         header = FORMAT | {"settings": self._settings, "folder": os.getcwd()}
         with replacing(self.file) as partial, partial.open("w") as file:
             file.write(json.dumps(header) + "\n")
-            file.writelines(map(_stamp_line, stamps))
+            file.writelines(map(_stamp_line, dict.fromkeys(stamps)))
 
-    def stamping(self, files: Iterable[str]) -> Iterator[str]:
-        """Passes the files on. Each is stamped before it is read, so a later change shows."""
+    def stamping(self, results: Iterable[Faces]) -> Iterator[Faces]:
+        """Passes the results on, each after its input's stamp. Members of an archive share one."""
+        last = None
         with self.file.open("ab", buffering=0) as journal:
-            for file in files:
-                with naming(self.file):
-                    journal.write(_stamp_line(stamp_of(file)).encode())
-                yield file
+            for faces in results:
+                if faces.origin and faces.origin.stamp != last:
+                    with naming(self.file):
+                        journal.write(_stamp_line(last := faces.origin.stamp).encode())
+                yield faces
 
     def add(self, stamps: Iterable[str]) -> None:
         self._append(map(_stamp_line, stamps))

@@ -3,16 +3,18 @@
 import fcntl
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from facekit.atomic import naming, partial_of, refuse_existing, remove_partials
-from facekit.batch.journal import Journal, stamp_of
+from facekit.batch.journal import Journal
 from facekit.batch.resume import Resumption, Span, plan_resumption
+from facekit.batch.sources import Selection
 from facekit.batch.tally import Tally, write_all, write_in_batches
-from facekit.faces import Faces
-from facekit.faces.schema import Schema
+from facekit.faces.arrow import TableShape
+from facekit.media.inputs import Input
+from facekit.render.faces import Faces
 from facekit.tables.lines import CsvWriter, JsonLinesWriter
 from facekit.tables.parquet import ParquetWriter, parts_folder
 from facekit.tables.writer import FileWriter
@@ -23,8 +25,8 @@ WRITERS: dict[str, type[FileWriter]] = {
     ".parquet": ParquetWriter,
 }
 
-# From files, and a function that counts them, to their results in order.
-Analysis = Callable[[Iterable[str], Callable[[], int]], AbstractContextManager[Iterator[Faces]]]
+# From a choice of the run's inputs to their results, in order.
+Analysis = Callable[[Selection], AbstractContextManager[Iterator[Faces]]]
 
 
 class Output:
@@ -33,7 +35,7 @@ class Output:
     def __init__(
         self,
         file: Path,
-        schema: Schema,
+        shape: TableShape,
         settings: dict[str, Any],
         overwrite: bool = False,
         resume: bool = False,
@@ -47,7 +49,7 @@ class Output:
             raise ValueError("choose one of --overwrite and --resume")
         for path in file, parts_folder(file):
             refuse_existing(path, overwrite or resume, "--overwrite or --resume")
-        self._file, self._writer = file, kinds[file.suffix.lower()](file, schema)
+        self._file, self._writer = file, kinds[file.suffix.lower()](file, shape)
         self._journal, self._plan = Journal(file, settings), Resumption()
         self.exists = file.exists() or any(parts_folder(file).glob("part-*"))
         self.resumes = resume and self.exists
@@ -57,16 +59,16 @@ class Output:
         return len(self._plan.kept_stamps)
 
     @contextmanager
-    def claimed(self, files: Iterable[str]) -> Iterator[None]:
+    def claimed(self, inputs: Iterable[Input]) -> Iterator[None]:
         """Keeps other runs out, and decides which rows stay. The table is not changed yet."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
         with _locked(self._file):
             if self.resumes:
-                self._plan = plan_resumption(self._writer, self._journal.read(), files)
+                self._plan = plan_resumption(self._writer, self._journal.read(), inputs)
             yield
 
-    def write(self, files: Iterable[str], analysis: Analysis) -> Tally:
-        """Makes the table that of these files, which are those that it was claimed for."""
+    def write(self, analysis: Analysis) -> Tally:
+        """Makes the table that of the inputs that it was claimed for."""
         plan, tally = self._plan, Tally()
         if not self.resumes:
             self._writer.discard()  # first, so that no old row ever stands under the new settings
@@ -75,26 +77,28 @@ class Output:
         self._journal.begin(plan.kept_stamps)
         end = plan.end_in_place()
         self._writer.open(self._rebuild(analysis, tally) if end is None else end)
-
-        def later_files() -> Iterator[str]:
-            return islice(files, plan.inputs, None)
-
-        stamped = self._journal.stamping(later_files())
-        with analysis(stamped, lambda: sum(1 for _ in later_files())) as results:
-            write_all(tally.counting(results), self._writer)
+        with analysis(Selection(start=plan.inputs)) as results:
+            write_all(tally.counting(self._journal.stamping(results)), self._writer)
         self._journal.end()
         return tally
 
     def _rebuild(self, analysis: Analysis, tally: Tally) -> int:
         """Puts new rows among those that stay, in a copy. Returns the end of the last row."""
-        files = self._plan.files
-        stamps = list(map(stamp_of, files))
-        with partial_of(self._file) as folder, analysis(files, lambda: len(files)) as results:
+        stamps: set[str] = set()
+
+        def stamped(results: Iterator[Faces]) -> Iterator[Faces]:
+            for faces in results:
+                if faces.origin:
+                    stamps.add(faces.origin.stamp)
+                yield faces
+
+        selection = Selection(only=self._plan.places_to_redo)
+        with partial_of(self._file) as folder, analysis(selection) as results:
             folder.mkdir()
-            copy = type(self._writer)(folder / self._file.name, self._writer.schema)
+            copy = type(self._writer)(folder / self._file.name, self._writer.shape)
             copy.discard()
             copy.open(0)
-            by_input = groupby(tally.counting(results), lambda faces: faces.source)
+            by_input = groupby(tally.counting(stamped(results)), lambda faces: faces.source)
             for is_kept, steps in groupby(self._plan.steps, lambda step: isinstance(step, Span)):
                 if is_kept:
                     for span in steps:

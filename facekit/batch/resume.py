@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from facekit.batch.journal import EarlierRun, stamp_of
+from facekit.batch.journal import EarlierRun
+from facekit.batch.sources.places import is_url
+from facekit.media.inputs import Input
 from facekit.tables.writer import FileWriter
 
 
@@ -21,14 +23,14 @@ class Span(NamedTuple):
 class Resumption:
     """How to make the table's first inputs. Any others follow as in a fresh run."""
 
-    steps: list[Span | str] = field(default_factory=list)  # rows to keep, or a file to analyse
+    steps: list[Span | int] = field(default_factory=list)  # rows to keep, or an input's place
     inputs: int = 0  # that the steps cover
     kept_stamps: list[str] = field(default_factory=list)
     first_row_start: int = 0
 
     @property
-    def files(self) -> list[str]:
-        return [step for step in self.steps if isinstance(step, str)]
+    def places_to_redo(self) -> frozenset[int]:
+        return frozenset(step for step in self.steps if isinstance(step, int))
 
     def end_in_place(self) -> int | None:
         """Where to cut the table, if that is all that the steps need."""
@@ -47,7 +49,7 @@ class Resumption:
         self.kept_stamps.append(stamp)
 
 
-def plan_resumption(table: FileWriter, earlier: EarlierRun, files: Iterable[str]) -> Resumption:
+def plan_resumption(table: FileWriter, earlier: EarlierRun, inputs: Iterable[Input]) -> Resumption:
     """Raises ValueError where going on would drop the rows of other files than today's."""
     plan = Resumption()
     spans, last_source = _spans_without_error(table, plan)
@@ -55,25 +57,27 @@ def plan_resumption(table: FileWriter, earlier: EarlierRun, files: Iterable[str]
     if not earlier.has_ended:
         spans.pop(last_source, None)  # its rows may be cut short
 
-    passed: list[str] = []  # since the last input whose rows stay
-    for file in files:
-        if not unmatched:
-            break
+    passed: list[int] = []  # since the last input whose rows stay
+    for place, item in enumerate(inputs if unmatched else ()):
+        assert item.origin is not None
+        file, stamp = item.source, item.origin.stamp
         source = table.source_cell(file)
         unmatched.discard(source)
         span = spans.pop(source, None)
-        if span and (stamp := stamp_of(file)) in earlier.stamps:
+        if span and stamp in earlier.stamps:
             plan.steps += passed
             plan.inputs += len(passed) + 1
             plan.keep(span, stamp)
             passed = []
-        elif span and earlier.folder != os.getcwd() and not os.path.isabs(file):
+        elif span and earlier.folder != os.getcwd() and not (os.path.isabs(file) or is_url(file)):
             raise ValueError(
                 f"cannot resume {table.output}: it was begun in {earlier.folder}, and {file} is "
                 "not the file that it analysed; run the command there"
             )
         else:
-            passed.append(file)
+            passed.append(place)
+        if not unmatched:
+            break
     if unmatched:
         raise ValueError(
             f"cannot resume {table.output}: it has rows for {min(unmatched)}, which is not among "

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from facekit.faces import Faces
-from facekit.media.video import is_video
+from facekit.media.folders import has_video_name
+from facekit.render.faces import Faces
 from facekit.tables.writer import Writer
 
 # Rows are formatted many at a time, which is faster, but never held back for long.
@@ -21,13 +21,18 @@ class Tally:
     faces: int = 0
     failed: int = 0
     first_failure: Faces | None = None
+    faces_of_whole_inputs: int = 0  # without those of a video that failed later
 
     def counting(self, results: Iterable[Faces]) -> Iterator[Faces]:
+        source, faces_of_source = None, 0
         for faces in results:
+            faces_of_source = len(faces) + (faces_of_source if faces.source == source else 0)
+            source = faces.source
+            self.faces_of_whole_inputs += len(faces) - (faces_of_source if faces.error else 0)
             if faces.frame is not None:
                 self.frames += 1
                 self.videos += faces.frame == 0
-            elif not (faces.error and is_video(faces.source or "")):
+            elif not (faces.error and has_video_name(faces.source or "")):
                 self.photos += 1
             self.faces += len(faces)
             if faces.error and not self.failed:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from facekit import __version__
-from facekit.cli import analyze, convert, evaluate, head, info, summarize, train
+from facekit.cli import analyze, convert, evaluate, export, head, info, pictures, summarize, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -35,6 +35,9 @@ def main(
 
 
 app.command()(analyze.analyze)
+app.command()(pictures.blur)
+app.command()(pictures.crop)
+app.command()(export.export)
 app.command()(summarize.summarize)
 app.command()(evaluate.evaluate)
 app.command()(convert.convert)

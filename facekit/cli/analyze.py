@@ -1,27 +1,16 @@
 """`facekit analyze`."""
 
-import re
-import time
-from contextlib import ExitStack
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, Context, Exit, Option
+from typer import Context, Exit, Option
 
 from facekit.cli import options
-from facekit.cli.exits import (
-    RUN_STOPPED,
-    SOME_INPUTS_FAILED,
-    WRONG_CALL,
-    ctrl_c_ends_the_process,
-    errors_exit_with,
-    say,
-    say_failed,
-)
+from facekit.cli.exits import SOME_INPUTS_FAILED, WRONG_CALL, counted, errors_exit_with, running
 
-if TYPE_CHECKING:
-    from facekit.batch.tally import Tally
+ROWS_BESIDE_DRAWINGS = 20  # on the terminal
 
 
 class TableFormat(StrEnum):
@@ -31,13 +20,15 @@ class TableFormat(StrEnum):
 
 def analyze(
     context: Context,
-    inputs: Annotated[
-        list[str],
-        Argument(metavar="INPUT...", help="Pictures, videos, or folders to search recursively."),
-    ],
+    inputs: options.Inputs,
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="A .csv, .jsonl or .parquet file to write."),
+        str | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .jsonl or .parquet file or URL; or - for CSV on standard output.",
+        ),
     ] = None,
     table_format: Annotated[
         TableFormat, Option("--format", help="openface writes OpenFace 2's columns to a .csv file.")
@@ -56,84 +47,43 @@ def analyze(
     aam: options.Aam = None,
     au_model: options.AuModel = None,
     min_face: options.MinFace = None,
-    min_score: Annotated[
-        float | None,
-        Option(metavar="S", help="Keep faces that score this, 0 to 1. Unset, the detector's own."),
-    ] = None,
+    min_score: options.MinScore = None,
     device: options.Device = "auto",
     threads: options.Threads = None,
     draw: Annotated[
         Path | None,
         Option(metavar="DIR", help="Also save each picture or video with its faces marked."),
     ] = None,
+    image_column: options.ImageColumn = None,
+    keep_column: options.KeepColumn = None,
+    follow_urls: options.FollowUrls = False,
     overwrite: options.Overwrite = False,
-    resume: Annotated[
-        bool, Option("--resume", help="Go on with the table that this command began.")
-    ] = False,
-    shard: Annotated[
-        str | None,
-        Option(metavar="I/N", help="Every Nth input, for a job array. Count I from 0 or from 1."),
-    ] = None,
-    ray: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Run on this Ray cluster; `local` starts one here."),
-    ] = None,
+    resume: options.Resume = False,
+    shard: options.Shard = None,
+    ray: options.Ray = None,
 ) -> None:
     """Find the faces in photos and videos, and describe them.
 
     Exit status: 0; 1 if some inputs failed (the rest are written); 2 for a wrong call; 3 if the
     run had to stop.
     """
-    from facekit.cli.job import Call, Job
-    from facekit.media.headers import configure_pillow
+    from facekit.batch.inputs import analyze_files
+    from facekit.cli.job import Job, Table
 
-    started, openface = time.monotonic(), table_format == TableFormat.OPENFACE
-    configure_pillow()
+    openface, sink = table_format == TableFormat.OPENFACE, None
     settings = options.analyzer_settings(context)
     settings["tasks"] = "landmarks,pose,expression" if openface else tasks
-    with ctrl_c_ends_the_process(), errors_exit_with(RUN_STOPPED), ExitStack() as stack:
+    with running() as stack:
         with errors_exit_with(WRONG_CALL):
-            call = Call(
-                inputs=inputs,
-                settings=settings,
-                output=output,
-                openface=openface,
-                draw=draw,
-                overwrite=overwrite,
-                resume=resume,
-                shard=_shard_of(shard or "0/1"),
-                cluster=ray,
-            )
-            job = Job(call, stack)
-        tally = job.run()
-    _summarise(tally, job.files.passed_over, time.monotonic() - started)
-    if job.table and job.table.resumes:
-        say(f"resumed after {_count(job.table.kept_inputs, 'input')}")
+            job = Job(context.params, settings, stack)
+            if draw:
+                from facekit.render.drawing_sink import DrawingSink
+
+                sink = DrawingSink(job.output_folder(draw, overwrite or resume))
+            rows, choices = ROWS_BESIDE_DRAWINGS if draw else None, {"draw": draw}
+            table = Table(place=output, openface=openface, most_terminal_rows=rows, choices=choices)
+            job.claim(table)
+        tally = job.run(partial(analyze_files, sink=sink))
+    job.summarise(tally, counted(tally.faces, "face"))
     if tally.failed:
         raise Exit(SOME_INPUTS_FAILED)
-
-
-def _shard_of(text: str) -> tuple[int, int]:
-    """N/N is 0/N, so that both ways to count cover every input once."""
-    numbers = re.fullmatch(r"\s*(\d+)\s*/\s*([1-9]\d*)\s*", text)
-    if not numbers or int(numbers[1]) > int(numbers[2]):
-        raise ValueError(f"--shard takes I/N, with I from 0 to N - 1 or from 1 to N; got {text!r}")
-    return int(numbers[1]) % int(numbers[2]), int(numbers[2])
-
-
-def _summarise(tally: "Tally", passed_over: int, seconds: float) -> None:
-    places = [_count(tally.photos, "photo")] if tally.photos or not tally.videos else []
-    if tally.videos:
-        places.append(f"{_count(tally.frames, 'frame')} of {_count(tally.videos, 'video')}")
-    say(f"{_count(tally.faces, 'face')} in {' and '.join(places)}, {seconds:.1f} s")
-    if passed_over:
-        say(
-            f"passed over {_count(passed_over, 'file')}: hidden, facekit's own, "
-            "or not named as a picture or video"
-        )
-    if (first := tally.first_failure) is not None:
-        say_failed(tally.failed, first.source, first.error)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

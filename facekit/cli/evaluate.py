@@ -72,9 +72,10 @@ def evaluate(
 ) -> None:
     """Measure the results on a labelled set, for every task that it has labels for."""
     from facekit.analyzer import Analyzer
+    from facekit.analyzer.progress import with_progress
     from facekit.batch.inputs import analyze_files
-    from facekit.cli.progress import with_progress
-    from facekit.evaluate.evaluation import LabelledSet, table_of
+    from facekit.evaluate.evaluation import LabelledSet
+    from facekit.faces.arrow import joined_table
     from facekit.media.headers import configure_pillow
     from facekit.tables.labels import chosen_split
     from facekit.tables.reading import read_table
@@ -94,9 +95,10 @@ def evaluate(
             if min_score is None and labelled.locates_faces:
                 settings["min_score"] = CURVE_MIN_SCORE
             files = [str(photo.path) for photo in labelled.photos]
-            found = analyze_files(Analyzer(**settings), files)
+            analyzer = Analyzer(**settings)
+            found = analyze_files(analyzer, files)
             with errors_exit_with(RUN_STOPPED):
-                table = table_of(with_progress(found, lambda: len(files)))
+                table = joined_table(with_progress(found, lambda: len(files)), analyzer.schema)
         evaluation = labelled.evaluate(table)
         _write(evaluation, json_file, html)
     _show(evaluation)

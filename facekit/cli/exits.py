@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 
 import typer
@@ -20,6 +20,10 @@ INTERRUPTED = 130
 def say(message: str) -> None:
     """To stderr, since stdout may carry the table."""
     print(message, file=sys.stderr)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def say_failed(count: int, first_source: str | None, first_error: str | None) -> None:
@@ -45,6 +49,13 @@ def ctrl_c_ends_the_process() -> Iterator[None]:
             sys.stdout.flush()
             os._exit(INTERRUPTED)
         raise typer.Exit(INTERRUPTED) from None
+
+
+@contextmanager
+def running() -> Iterator[ExitStack]:
+    """For a run over many inputs. What is put on the stack is closed however it ends."""
+    with ctrl_c_ends_the_process(), errors_exit_with(RUN_STOPPED), ExitStack() as stack:
+        yield stack
 
 
 @contextmanager

@@ -148,8 +148,8 @@ class _Reporter:
         self.elapsed, self._started, self._due = 0.0, 0.0, 0.0
 
     def report(self, observation: "Observation", command: "Command") -> None:
-        from facekit.faces import Faces
-        from facekit.render.drawing import caption
+        from facekit.render.captions import caption_lines
+        from facekit.render.faces import Faces
 
         self._started = self._started or time.monotonic()
         self.elapsed, frame = (
@@ -158,7 +158,8 @@ class _Reporter:
         )
         if self.elapsed >= self._due and frame and isinstance(frame.faces, Faces):
             self._due = self.elapsed + REPORT_SECONDS
-            say(f"{self.elapsed:6.1f} s  {command.state:9}  {'; '.join(map(caption, frame.faces))}")
+            captions = (caption_lines(face)[0] for face in frame.faces)
+            say(f"{self.elapsed:6.1f} s  {command.state:9}  {'; '.join(captions)}")
 
 
 def _exit_if_stopped(reason: str | None) -> None:

@@ -1,109 +1,174 @@
-"""One call of `facekit analyze`: checked whole before it changes a file, and then run."""
+"""One run over many inputs: checked whole before it changes a file, and then run."""
 
 import os
+import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from facekit.analyzer import Analyzer
-from facekit.analyzer.sink import Sink
-from facekit.batch.inputs import analyze_files
+from facekit.analyzer.progress import with_progress
+from facekit.batch.inputs import Work
 from facekit.batch.output import WRITERS, Output
+from facekit.batch.sources import Selection, SourceOptions, Sources, inputs_of
+from facekit.batch.sources.places import is_url
 from facekit.batch.tally import Tally, write_all
-from facekit.cli.exits import require_extra, say
-from facekit.cli.progress import with_progress
-from facekit.faces import Faces
-from facekit.media.folders import PictureFiles
+from facekit.cli.exits import counted, require_extra, say, say_failed
+from facekit.faces.arrow import TableShape
+from facekit.media.headers import configure_pillow
+from facekit.render.faces import Faces
 from facekit.render.folder import OutputFolder
+from facekit.tables.lines import CsvWriter
 from facekit.tables.openface import OpenFaceWriter
 from facekit.tables.terminal import TerminalWriter
+from facekit.tables.writer import Writer
+
+STANDARD_OUTPUT = "-"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call:
-    inputs: list[str]
-    settings: dict[str, Any]  # the Analyzer's
-    output: Path | None
-    openface: bool
-    draw: Path | None
-    overwrite: bool
-    resume: bool
-    shard: tuple[int, int]
-    cluster: str | None
+class Table:
+    """Where a run's rows go."""
+
+    place: str | None  # a path, a URL or `-`; None for the terminal
+    openface: bool = False
+    most_terminal_rows: int | None = None
+    added_columns: dict[str, str] = field(default_factory=dict)  # that the work fills, with types
+    choices: dict[str, Any] = field(default_factory=dict)  # which --resume checks
 
 
 class Job:
-    def __init__(self, call: Call, stack: ExitStack) -> None:
-        """What it opens lasts as long as the stack."""
-        if (call.openface or call.resume) and not call.output:
-            raise ValueError("--resume and --format openface need a file: -o FILE")
-        if not any(map(os.path.exists, call.inputs)):
-            others = ", or any other input" if len(call.inputs) > 1 else ""
-            raise ValueError(f"there is no {call.inputs[0]}{others}")
-        self._call = call
+    """Its steps are `output_folder` and `claim`, where they apply, and then `run`.
+
+    Args:
+        given: the command's parameters, by the names that cli/options.py describes.
+        settings: the Analyzer's.
+        stack: what it opens lasts as long as this.
+    """
+
+    def __init__(self, given: dict[str, Any], settings: dict[str, Any], stack: ExitStack) -> None:
+        self._started, self._settings, self._stack = time.monotonic(), settings, stack
+        self.overwrite, self.resume = given["overwrite"], given["resume"]
+        self._cluster = given["ray"]
+        self.shard = _shard_of(given["shard"] or "0/1")
+        configure_pillow()
+        options = SourceOptions(
+            image_column=given["image_column"],
+            kept_columns=tuple(dict.fromkeys(given["keep_column"] or ())),
+            follows_urls=given["follow_urls"],
+        )
+        self.sources = Sources(given["inputs"], options, self.shard)
         # A cluster's workers choose their own device; this one then only knows the columns.
-        here: dict[str, Any] = call.settings | {"device": "cpu"} if call.cluster else call.settings
-        self._analyzer = Analyzer(**here)
-        self.files = PictureFiles(call.inputs, videos=True, shard=call.shard)
-        self.table = self._table(call.output) if call.output else None
-        drawings = self._drawing_folder(call.draw) if call.draw else None
-        if self.table:
-            stack.enter_context(self.table.claimed(self.files))
-        if call.cluster:
+        self.analyzer = Analyzer(**settings | {"device": "cpu"} if self._cluster else settings)
+        self._output: Output | None = None
+        self._folder: OutputFolder | None = None
+
+    def output_folder(self, folder: Path, may_replace: bool) -> OutputFolder:
+        names = (item.origin.output_name for item in self.sources.listing() if item.origin)
+        shared = names if self.shard[1] > 1 else None
+        self._folder = OutputFolder(folder, self.sources.local_paths, may_replace, shared)
+        return self._folder
+
+    def claim(self, table: Table) -> None:
+        """The last check."""
+        self._table = table
+        self._shape = TableShape.of(
+            self.analyzer.schema, self.sources.kept_types, table.added_columns
+        )
+        if table.place not in (None, STANDARD_OUTPUT):
+            self._output = self._file_output(str(table.place))
+        elif self.resume or (table.openface and not table.place):
+            raise ValueError("--resume and --format openface need a file: -o FILE")
+        if self._cluster:
             require_extra("ray", "ray")
+        if self._folder and not (self._output and self._output.resumes):
+            self._folder.create()  # first, since the table may lie in it
+        if self._output:
+            self._stack.enter_context(self._output.claimed(self.sources.listing()))
+        if self._folder:
+            self._folder.create()
+        if self._cluster:
             from facekit.batch.ray_connection import connected
 
-            stack.enter_context(connected(call.cluster, call.settings["threads"]))
-        say(f"device: {'each worker chooses' if call.cluster else self._analyzer.device_summary}")
-        self._sink: Sink | None = None
-        if drawings:
-            from facekit.render.drawing_sink import DrawingSink
+            self._stack.enter_context(connected(self._cluster, self._settings["threads"]))
+        say(f"device: {'each worker chooses' if self._cluster else self.analyzer.device_summary}")
 
-            drawings.create()
-            self._sink = DrawingSink(drawings)
-
-    def run(self) -> Tally:
-        if self.table:
-            return self.table.write(self.files, self._analysis)
+    def run(self, work: Work) -> Tally:
+        if self._output:
+            return self._output.write(lambda selection: self._results(work, selection))
         tally = Tally()
-        with self._analysis(self.files, lambda: sum(1 for _ in self.files)) as results:
-            write_all(tally.counting(results), TerminalWriter(self._analyzer.schema))
+        with self._results(work, Selection()) as results:
+            write_all(tally.counting(results), self._standard_output())
         return tally
 
+    def summarise(self, tally: Tally, outcome: str) -> None:
+        """The last line is the outcome, and where it was."""
+        if self._output and self._output.resumes:
+            say(f"resumed after {counted(self._output.kept_inputs, 'input')}")
+        if passed_over := self.sources.passed_over:
+            reasons = "hidden, facekit's own, or not named as a picture or video"
+            say(f"passed over {counted(passed_over, 'file')}: {reasons}")
+        if (first := tally.first_failure) is not None:
+            say_failed(tally.failed, first.source, first.error)
+        places = [counted(tally.photos, "photo")] if tally.photos or not tally.videos else []
+        if tally.videos:
+            places.append(f"{counted(tally.frames, 'frame')} of {counted(tally.videos, 'video')}")
+        say(f"{outcome} in {' and '.join(places)}, {time.monotonic() - self._started:.1f} s")
+
     @contextmanager
-    def _analysis(
-        self, files: Iterable[str], count_files: Callable[[], int]
-    ) -> Iterator[Iterator[Faces]]:
-        if self._call.cluster:
-            from facekit.batch.cluster import analyze_on_cluster
+    def _results(self, work: Work, selection: Selection) -> Iterator[Iterator[Faces]]:
+        parts = self.sources.parts(selection)
+        if self._cluster:
+            from facekit.batch.cluster import ClusterJob, run_on_cluster
 
-            results = analyze_on_cluster(self._call.settings, files, self._sink)
+            job = ClusterJob(self._settings, work, os.getcwd())
+            results = run_on_cluster(job, parts, len(self.sources.containers))
         else:
-            results = analyze_files(self._analyzer, files, self._sink)
+            results = work(self.analyzer, inputs_of(parts))
         with closing(results):  # so that its threads and partial files go, even at Ctrl-C
-            shows_rows = not self.table and sys.stdout.isatty()
-            yield results if shows_rows else with_progress(results, count_files)
+            if not self._output and sys.stdout.isatty():  # the rows themselves show the progress
+                yield results
+            else:
+                yield with_progress(results, lambda: self.sources.count(selection))
 
-    def _table(self, file: Path) -> Output:
-        call = self._call
-        choices = {"openface": call.openface, "shard": call.shard, "draw": call.draw}
-        table = Output(
+    def _standard_output(self) -> Writer:
+        if not self._table.place:
+            return TerminalWriter(self._shape.schema, self._table.most_terminal_rows)
+        kind = OpenFaceWriter if self._table.openface else CsvWriter
+        writer = kind(Path("stdout"), self._shape)
+        writer.open_stream(sys.stdout.buffer)
+        return writer
+
+    def _file_output(self, place: str) -> Output:
+        file = Path(place)
+        if is_url(place):
+            from facekit.batch.remote_table import staged
+
+            file = self._stack.enter_context(staged(place, self.overwrite, self.resume))
+        if os.path.realpath(file) in map(os.path.realpath, self.sources.local_paths):
+            raise ValueError(f"{place} is an input; choose another name for the table")
+        choices = {"openface": self._table.openface, "shard": self.shard}
+        choices |= vars(self.sources.options)
+        output = Output(
             file,
-            self._analyzer.schema,
-            self._analyzer.fingerprint() | choices,
-            overwrite=call.overwrite,
-            resume=call.resume,
-            kinds={".csv": OpenFaceWriter} if call.openface else WRITERS,
+            self._shape,
+            self.analyzer.fingerprint() | choices | self._table.choices,
+            overwrite=self.overwrite or (is_url(place) and not self.resume),
+            resume=self.resume,
+            kinds={".csv": OpenFaceWriter} if self._table.openface else WRITERS,
         )
-        if table.exists and not any(PictureFiles(call.inputs, videos=True)):
-            raise ValueError(f"the inputs hold no picture or video, so {file} stays as it is")
-        return table
+        if (output.exists or is_url(place)) and self.sources.is_empty():
+            raise ValueError(f"the inputs hold no picture or video, so {place} stays as it is")
+        return output
 
-    def _drawing_folder(self, folder: Path) -> OutputFolder:
-        call = self._call
-        may_replace = call.overwrite or bool(self.table and self.table.resumes)
-        own_files = self.files if call.shard[1] > 1 else None
-        return OutputFolder(folder, call.inputs, may_replace, own_files)
+
+def _shard_of(text: str) -> tuple[int, int]:
+    """N/N is 0/N, so that both ways to count cover every input once."""
+    numbers = re.fullmatch(r"\s*(\d+)\s*/\s*([1-9]\d*)\s*", text)
+    if not numbers or int(numbers[1]) > int(numbers[2]):
+        raise ValueError(f"--shard takes I/N, with I from 0 to N - 1 or from 1 to N; got {text!r}")
+    return int(numbers[1]) % int(numbers[2]), int(numbers[2])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from facekit.atomic import refuse_existing
 
@@ -44,6 +44,38 @@ MinFace = Annotated[
 ]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]", help="auto takes CUDA where it works.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Unset, every usable core.")]
+MinScore = Annotated[
+    float | None,
+    Option(metavar="S", help="Keep faces that score this, 0 to 1. Unset, the detector's own."),
+]
+
+# A Job reads these from the parameters `inputs`, `image_column` and so on.
+Inputs = Annotated[
+    list[str],
+    Argument(
+        metavar="INPUT...",
+        help="Pictures, videos and folders; @FILE or - for a list of them; tar, zip, Parquet and "
+        "CSV files that hold them; or URLs of any of these.",
+    ),
+]
+ImageColumn = Annotated[
+    str | None, Option(metavar="NAME", help="A table's column of pictures or paths, if it has two.")
+]
+KeepColumn = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Carry a table's column into the results; may be repeated."),
+]
+FollowUrls = Annotated[
+    bool, Option("--follow-urls", help="Open the URLs inside lists and tables too.")
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with the run that this command began.")]
+Shard = Annotated[
+    str | None,
+    Option(metavar="I/N", help="One Nth of the inputs, for a job array. Count I from 0 or from 1."),
+]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; `local` starts one here.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
 
 
@@ -55,8 +87,8 @@ ANALYZER_OPTIONS = (
 
 def analyzer_settings(context: Context) -> dict[str, Any]:
     """The Analyzer's keywords, but for `tasks`, from a command's options of the same names."""
-    settings = {name: context.params[name] for name in ANALYZER_OPTIONS}
-    if settings["aam"] == "none":
+    settings = {name: context.params[name] for name in ANALYZER_OPTIONS if name in context.params}
+    if settings.get("aam") == "none":
         settings["aam"] = False
     return settings
 

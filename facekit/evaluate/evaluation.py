@@ -1,13 +1,11 @@
 """A labelled set and its results, to findings overall and by group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow
 
 from facekit.evaluate.attributes import add_age_metrics, add_flag_metrics
 from facekit.evaluate.columns import Columns, Mask, found_faces, label_table, paired
@@ -20,14 +18,11 @@ from facekit.evaluate.detection import (
 from facekit.evaluate.findings import Findings
 from facekit.evaluate.geometry import add_landmark_metrics, add_pose_metrics
 from facekit.evaluate.units import CLOSED_EYES, PROXIES, add_unit_metrics
-from facekit.faces import Faces
-from facekit.faces.arrow import arrow_table
 from facekit.faces.schema import is_free_column, point_columns
 from facekit.tables.labels import LEAST_CONFIDENCE, column_name, label_columns, read_labels
 
 FORMAT = {"kind": "evaluation", "format_version": 1}
 WHERE_COLUMNS = {"photo", "frame", *"xywh", "invalid", *SUBSETS}
-RESULTS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -152,12 +147,6 @@ class Evaluation:
                 table if len(rows) > len(groups) else list(map(list, zip(*table, strict=True)))
             )
         return tables
-
-
-def table_of(results: Iterable[Faces]) -> Any:
-    stream = iter(results)
-    parts = iter(lambda: list(islice(stream, RESULTS_AT_ONCE)), [])
-    return pyarrow.concat_tables(map(arrow_table, parts))
 
 
 def _shown(value: float | None) -> str:

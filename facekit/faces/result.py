@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facekit.faces.arrow import arrow_table
-from facekit.faces.schema import POINT_COLUMNS, Floats, Schema
+from facekit.faces.origin import Origin
+from facekit.faces.schema import NUMBERINGS, POINT_COLUMNS, Floats, Schema
 
 if TYPE_CHECKING:
     import pandas
@@ -25,25 +26,34 @@ TASKS_OF_NAMES = {
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Faces:
-    """The faces of one picture, best score first. Each column is an array, one entry a face.
-
-    Index it with a mask, a slice, a list or a number to get the Faces of a subset, and with a
-    name, such as "AU12", to get that column. A face under 16 pixels has only a box and a score.
-    """
+class FaceColumns:
+    """The faces of one picture, as columns. Users get the subclass `facekit.Faces`."""
 
     values: Floats  # (N, schema.width); NaN is an empty cell
     schema: Schema
-    source: str | None = None  # the path, if the input was one
+    source: Any = None  # the path, if the input was one; or the key that it was given with
     error: str | None = None  # why `map` or `video` could not analyse the input, or the rest of it
     frame: int | None = None  # in a video, from 0
     time: float | None = None  # the container's own, in seconds
     picture_size: tuple[int, int] | None = None  # width and height, upright
+    image: NDArray[np.uint8] | None = None  # the frame in RGB, from `video(..., pixels=True)`
+    origin: Origin | None = None
+    is_selection: bool = False  # of another result's faces, so that none of them is no row
 
     @property
     def boxes(self) -> Floats:
         """(N, 4) x, y, w, h in pixels of the upright picture, inside it."""
         return self._block("x", 4)
+
+    @property
+    def xyxy(self) -> Floats:
+        """(N, 4) left, top, right and bottom."""
+        return np.hstack([self.boxes[:, :2], self.boxes[:, :2] + self.boxes[:, 2:]])
+
+    @property
+    def face(self) -> NDArray[np.int64]:
+        """Each one's place in its picture, from 0. A filter leaves it as it was."""
+        return self._column("face").astype(np.int64)
 
     @property
     def x(self) -> Floats:
@@ -131,15 +141,22 @@ class Faces:
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the table's columns that describe a face."""
-        return tuple(name for name in self.schema.shown if name != "track")
+        return tuple(name for name in self.schema.shown if name not in NUMBERINGS)
 
     def to_arrow(self) -> "pyarrow.Table":
-        """The rows that `facekit analyze` writes: one a face, or one empty row for no face."""
+        """The rows that `facekit analyze` writes: one a face, or one empty row for no face.
+
+        A filter that leaves no face gives no row.
+        """
         return arrow_table([self])
 
     def to_pandas(self) -> "pandas.DataFrame":
         """As `to_arrow`; needs pandas."""
         return self.to_arrow().to_pandas()
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """A dictionary of plain values for each face, with None for an empty cell."""
+        return list(self.to_arrow().to_pylist()) if len(self) else []
 
     def __len__(self) -> int:
         return len(self.values)
@@ -147,23 +164,24 @@ class Faces:
     @overload
     def __getitem__(self, index: str) -> NDArray[Any]: ...
     @overload
-    def __getitem__(self, index: int | slice | list[int] | NDArray[Any]) -> "Faces": ...
-    def __getitem__(self, index: Any) -> "Faces | NDArray[Any]":
+    def __getitem__(self, index: int | slice | list[int] | NDArray[Any]) -> Self: ...
+    def __getitem__(self, index: Any) -> Self | NDArray[Any]:
         if not isinstance(index, str):
-            return replace(self, values=self.values[np.atleast_1d(np.arange(len(self))[index])])
+            chosen = np.atleast_1d(np.arange(len(self))[index])
+            return replace(self, values=self.values[chosen], is_selection=True)
         if index not in self.schema.shown:
             raise KeyError(f"{index!r} is not among this result's columns")
-        return self.track if index == "track" else self._column(index)
+        return getattr(self, index) if index in NUMBERINGS else self._column(index)
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         """Any other column, such as `faces.AU12`, or `faces.glasses` from a user's own head."""
-        if name in self.__slots__ or hasattr(Faces, name):
+        if hasattr(type(self), name):
             object.__getattribute__(self, name)  # raises, with a property's reason
         if name.startswith("_"):
             raise AttributeError(name)
         return self._column(name)
 
-    def __iter__(self) -> Iterator["Faces"]:
+    def __iter__(self) -> Iterator[Self]:
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:

@@ -12,16 +12,20 @@ from facekit import _core
 
 Floats = NDArray[np.float32]
 
-# No head of a user's may have one of these names, whichever tasks it is later run with.
-RESERVED_NAMES = re.compile(
-    r"source|frame|time|track|error|file|split|faces|landmarks|pose|expression"
-    r"|[xywh]|score|smile|male|age(_group|_decade|_min|_max)?|yaw|pitch|roll|[xy]\d+|AU\d+.*"
+NUMBERINGS = ("track", "face")  # they tell a face from the others, and lead its columns
+
+# The names that a table can have, whichever tasks it was made with.
+OUTPUT_NAMES = re.compile(
+    r"source|frame|time|track|face|[xywh]|score|smile|male|age(_group|_decade)?|[xy]\d+"
+    r"|yaw|pitch|roll|AU\d+.*|image_(width|height)|error"
 )
+OTHER_RESERVED_NAMES = re.compile(r"file|split|age_(min|max)|faces|landmarks|pose|expression")
 
 
 def is_free_column(name: str) -> bool:
     """Whether a user's head may have this name: a plain word that means nothing else here."""
-    return bool(re.fullmatch(r"\w+", name)) and not RESERVED_NAMES.fullmatch(name)
+    is_taken = OUTPUT_NAMES.fullmatch(name) or OTHER_RESERVED_NAMES.fullmatch(name)
+    return bool(re.fullmatch(r"\w+", name)) and not is_taken
 
 
 def point_columns(count: int) -> tuple[str, ...]:
@@ -75,7 +79,7 @@ class Schema:
         """The table's cells in order, each with the column that it belongs to."""
         return {
             name: column
-            for column in sorted(self.columns, key=lambda column: column.name != "track")
+            for column in sorted(self.columns, key=lambda column: column.name not in NUMBERINGS)
             if column.in_table and column.task in self.tasks
             for name in column.cell_names
         }

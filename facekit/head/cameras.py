@@ -8,10 +8,10 @@ from threading import Event, Thread
 import cv2
 
 from facekit.analyzer import Analyzer
-from facekit.faces import Faces
 from facekit.head.description import Camera
 from facekit.head.gaze import CameraFrame
 from facekit.media.arrays import Pixels, checked_array
+from facekit.render.faces import Faces
 
 START_SECONDS = 10
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facekit import _core
-from facekit.faces import Faces, Floats
+from facekit.faces import Floats
 from facekit.head.kinematics import Doubles, Head, row_of
+from facekit.render.faces import Faces
 
 
 class GazeState(StrEnum):

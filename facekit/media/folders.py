@@ -1,8 +1,7 @@
-"""The pictures under a list of files and folders."""
+"""The pictures under files and folders."""
 
 import os
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff"),
@@ -10,7 +9,7 @@ PICTURE_SUFFIXES = (
 )
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".3gp", ".ogv"),
-    *(".mpg", ".mpeg", ".mts", ".m2ts", ".mxf"),
+    *(".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts", ".mxf"),
 )
 OUTPUT_MARK = ".facekit-output"  # a file in each folder that facekit writes pictures to
 
@@ -19,43 +18,44 @@ def has_video_name(path: str) -> bool:
     return path.lower().endswith(VIDEO_SUFFIXES)
 
 
-class PictureFiles:
-    """Paths in a repeatable order, found as they are needed. One that is named twice comes once.
+def is_input_name(name: str, videos: bool = True) -> bool:
+    """Whether a file that is met in a folder or an archive is taken."""
+    suffixes = PICTURE_SUFFIXES + VIDEO_SUFFIXES if videos else PICTURE_SUFFIXES
+    return not name.startswith(".") and name.lower().endswith(suffixes)
 
-    A file named outright is always an input. In a folder, the extension decides.
 
-    Args:
-        shard: (I, N) for every Nth path, from the Ith.
-    """
+def is_output_folder(folder: str | os.PathLike[str]) -> bool:
+    return os.path.exists(os.path.join(folder, OUTPUT_MARK))
 
-    def __init__(
-        self, inputs: Sequence[str], videos: bool = False, shard: tuple[int, int] = (0, 1)
-    ) -> None:
-        self._inputs, self._shard = inputs, shard
-        self._suffixes = PICTURE_SUFFIXES + VIDEO_SUFFIXES if videos else PICTURE_SUFFIXES
-        self.passed_over = 0
 
-    def __iter__(self) -> Iterator[str]:
-        return islice(self._all(), self._shard[0], None, self._shard[1])
+def local_path(written: str) -> str:
+    """A path from a list or a table, which may have been written on Windows."""
+    return written if os.path.lexists(written) else written.replace("\\", "/")
 
-    def _all(self) -> Iterator[str]:
-        self.passed_over = 0
+
+class FolderSearch:
+    """Gives paths in a repeatable order, as they are needed. A file named twice comes once."""
+
+    def __init__(self, videos: bool = False) -> None:
+        self._videos, self.passed_over = videos, 0
         # The real paths of the folders searched and the files named, and not of every file, so
         # that memory does not grow with a folder's size.
-        taken: set[str] = set()
-        for path in self._inputs:
-            if os.path.isdir(path):
-                yield from self._walk(path, taken)
-                continue
-            places = _places_of(path)
-            if not any(place in taken or self._was_found(place, taken) for place in places):
-                taken.update(places)
-                yield path
+        self._taken: set[str] = set()
 
-    def _walk(self, folder: str, taken: set[str]) -> Iterator[str]:
-        if (real := os.path.realpath(folder)) in taken:
+    def files_at(self, path: str) -> Iterator[str]:
+        """A file named outright is always an input. In a folder, the extension decides."""
+        if os.path.isdir(path):
+            yield from self._walk(path)
+        elif "\0" in path:
+            yield path
+        elif not any(map(self._was_given, places := _places_of(path))):
+            self._taken.update(places)
+            yield path
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        if (real := os.path.realpath(folder)) in self._taken:
             return
-        taken.add(real)
+        self._taken.add(real)
         try:
             names = sorted(os.listdir(folder))
         except OSError:
@@ -63,30 +63,34 @@ class PictureFiles:
             return
         for name in names:
             path = os.path.join(folder, name)
-            if self._is_picture(path):
-                if os.path.join(real, name) not in taken:
+            if self._is_input(path):
+                if os.path.join(real, name) not in self._taken:
                     yield path
             elif os.path.isdir(path) and not name.startswith(".") and not is_output_folder(path):
-                yield from self._walk(path, taken)
+                yield from self._walk(path)
             elif name != OUTPUT_MARK:
                 self.passed_over += 1
 
-    def _was_found(self, place: str, taken: set[str]) -> bool:
-        """Whether the search of a folder has given this file already."""
-        return (
-            os.path.dirname(place) in taken and os.path.lexists(place) and self._is_picture(place)
-        )
+    def _was_given(self, place: str) -> bool:
+        was_searched = os.path.dirname(place) in self._taken and os.path.lexists(place)
+        return place in self._taken or (was_searched and self._is_input(place))
 
-    def _is_picture(self, path: str) -> bool:
+    def _is_input(self, path: str) -> bool:
         """A broken link counts. A pipe or a device does not, since reading could wait for ever."""
-        name = os.path.basename(path).lower()
-        if name.startswith(".") or not name.endswith(self._suffixes):
+        if not is_input_name(os.path.basename(path), self._videos):
             return False
-        return os.path.isfile(path) or not os.path.exists(path)
+        if not os.path.isfile(path):
+            return not os.path.exists(path)
+        return not path.lower().endswith(".ts") or _is_transport_stream(path)
 
 
-def is_output_folder(folder: str | os.PathLike[str]) -> bool:
-    return os.path.exists(os.path.join(folder, OUTPUT_MARK))
+def _is_transport_stream(path: str) -> bool:
+    """And not TypeScript: each packet of 188 bytes starts with the same one."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(3 * 188)[::188] == b"GGG"
+    except OSError:
+        return True  # it gets a row with the cause
 
 
 def _places_of(path: str) -> tuple[str, str]:

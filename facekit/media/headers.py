@@ -24,6 +24,11 @@ PILLOW_PLUGINS = {
 }
 FORMATS = (*PILLOW_PLUGINS, "HEIF")
 HEIF_START = re.compile(rb"....ftyp(he[iv][cxms]|m[is]f1)", re.DOTALL)
+PICTURE_START = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|BM|II[*+]\0|MM\0[*+]|P[1-6]\s|GIF8|RIFF....WEBP|....ftypavi[fs]",
+    re.DOTALL,
+)
+VIDEO_START = re.compile(rb"....ftyp|\x1aE\xdf\xa3|RIFF....AVI ", re.DOTALL)
 LARGEST_PICTURE_PX = 300_000_000
 
 
@@ -34,6 +39,10 @@ class _RaisesAtEnd(io.BytesIO):
         if not (content := super().read(size)) and size:
             raise ImageError("cannot decode: the file is cut short")
         return content
+
+
+def is_picture_start(start: bytes) -> bool:
+    return bool(PICTURE_START.match(start) or HEIF_START.match(start))
 
 
 def open_picture(file: IO[bytes], formats: Collection[str] = FORMATS) -> Image.Image:
@@ -52,6 +61,8 @@ def open_picture(file: IO[bytes], formats: Collection[str] = FORMATS) -> Image.I
                 continue
             require_within_limit(picture)
             return picture
+    if VIDEO_START.match(start) and not is_picture_start(start):
+        fault = "not a picture but a video, which `analyzer.video` takes"
     raise ImageError(fault)
 
 

@@ -1,8 +1,6 @@
 """Whatever a user passes as a picture, as upright 8-bit pixels."""
 
 import contextlib
-import io
-import os
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ from facekit import _core
 from facekit.errors import ImageError
 from facekit.media.arrays import Pixels, checked_array
 from facekit.media.headers import open_picture
+from facekit.media.inputs import Encoded, FilePath, is_encoded, opened
 from facekit.media.jpeg import decode_jpeg, reduction_within
 
 TURNS = {
@@ -49,8 +48,7 @@ class Picture:
         return self.decode_in_full() if self.decode_in_full else self
 
 
-FilePath = str | os.PathLike[str]
-ImageInput = FilePath | bytes | bytearray | memoryview | Image.Image | Pixels | Picture
+ImageInput = Encoded | Image.Image | Pixels | Picture
 SpareReduction = Callable[[int, int], int]  # from width and height
 
 
@@ -63,16 +61,15 @@ def read_picture(image: ImageInput, spare_reduction: SpareReduction | None = Non
         return image
     if isinstance(image, np.ndarray):
         return Picture.of(image)
-    if isinstance(image, str | os.PathLike):
-        with open(image, "rb") as file:
-            return _decode(file if file.seekable() else io.BytesIO(file.read()), spare_reduction)
-    if isinstance(image, bytes | bytearray | memoryview):
-        return _decode(io.BytesIO(image), spare_reduction)
     if isinstance(image, Image.Image):
-        with _as_image_errors():
+        with as_image_errors():
             return Picture.of(_pixels_as_viewed(image))
+    if is_encoded(image):
+        with opened(image) as file:
+            return _decode(file, spare_reduction)
     raise TypeError(
-        f"expected a path, encoded bytes, a PIL image or a uint8 array, got {type(image).__name__}"
+        "expected a path, encoded bytes, an open file, a PIL image or a uint8 array, "
+        f"got {type(image).__name__}"
     )
 
 
@@ -99,7 +96,7 @@ def read_named_image(path: FilePath) -> Pixels:
 
 
 @contextlib.contextmanager
-def _as_image_errors() -> Iterator[None]:
+def as_image_errors() -> Iterator[None]:
     try:
         yield
     except ImageError:
@@ -109,7 +106,7 @@ def _as_image_errors() -> Iterator[None]:
 
 
 def _decode(file: IO[bytes], spare_reduction: SpareReduction | None) -> Picture:
-    with _as_image_errors():
+    with as_image_errors():
         header = open_picture(file)
         if header.format not in ("JPEG", "MPO"):
             return Picture.of(_pixels_as_viewed(header))
@@ -122,7 +119,7 @@ def _decode_jpeg(
 ) -> Picture:
     width, height = size = header.size
     reduction = reduction_within(spare_reduction(*size), size) if spare_reduction else 1
-    orientation = _orientation(header)
+    orientation = exif_orientation(header)
     pixels = None
     if header.mode in ("L", "RGB"):
         # Pillow can turn a buffer of one or four bytes a pixel without copying it first.
@@ -145,7 +142,7 @@ def _decode_jpeg(
     return Picture(inside, (width, height), reduction, partial(read_picture, content))
 
 
-def _orientation(picture: Image.Image) -> int:
+def exif_orientation(picture: Image.Image) -> int:
     """Not `exif_transpose`, which also rewrites the tags, and fails on some cameras' own."""
     try:
         orientation: int = picture.getexif().get(ExifTags.Base.Orientation, 1)
@@ -157,7 +154,7 @@ def _orientation(picture: Image.Image) -> int:
 def _pixels_as_viewed(picture: Image.Image) -> Pixels:
     """What a viewer shows: upright, in 8 bits, and with white behind anything transparent."""
     picture.load()  # turns a TIFF, and drops its tag
-    turn = TURNS.get(_orientation(picture))
+    turn = TURNS.get(exif_orientation(picture))
     if picture.mode.startswith("I") or picture.mode == "F":
         picture = _in_eight_bits(picture)
     elif picture.mode != "RGBA" and picture.has_transparency_data:

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from facekit.atomic import naming, refuse_existing
+from facekit.faces import FaceColumns
 from facekit.media.folders import OUTPUT_MARK, is_output_folder
-from facekit.media.video import is_video
-
-PICTURE, VIDEO = (".jpg", ".jpeg"), (".mp4",)
 
 
 class OutputFolder:
     """It must be new, empty or marked as facekit's own, so that no original is ever replaced.
 
-    Making one checks that, and changes no file. Runs that each write `only` some of the inputs
-    may share it.
+    Making one checks that, and changes no file.
+
+    Args:
+        inputs: the files and folders that were named, none of which it may hold.
+        shared_outputs: if other runs write to it too, the names that this one's outputs start with.
     """
 
     def __init__(
@@ -23,40 +24,42 @@ class OutputFolder:
         folder: Path,
         inputs: Sequence[str],
         overwrite: bool,
-        only: Iterable[str] | None = None,
+        shared_outputs: Iterable[str] | None = None,
     ) -> None:
-        if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in inputs):
+        self.path, self._real = folder, folder.resolve()
+        if any(map(self.holds, inputs)):
             raise ValueError(f"{folder} holds inputs, which outputs could replace; choose another")
-        homes = [path if os.path.isdir(path) else os.path.dirname(path) for path in inputs]
-        self._root = os.path.commonpath([os.path.abspath(home) for home in homes])
-        self._folder = folder
         if not (folder.exists() and set(os.listdir(folder)) - {OUTPUT_MARK}):
             return
         if not is_output_folder(folder):
             raise ValueError(
                 f"{folder} has files that facekit did not write; choose a new or an empty folder"
             )
-        if only is None and not overwrite:
+        if overwrite:
+            return
+        if shared_outputs is None:
             raise ValueError(f"{folder} is not empty; choose another, or pass --overwrite")
-        for path in only or ():
-            refuse_existing(self._place(path, VIDEO if is_video(path) else PICTURE), overwrite)
+        for name in shared_outputs:
+            for ending in "", ".jpg", ".mp4":
+                refuse_existing(folder / (name + ending), False)
+
+    def holds(self, path: str) -> bool:
+        return Path(os.path.realpath(path)).is_relative_to(self._real)
 
     def create(self) -> None:
-        with naming(self._folder):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            (self._folder / OUTPUT_MARK).touch()
+        with naming(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            (self.path / OUTPUT_MARK).touch()
 
-    def file_for(self, source: str, suffixes: Sequence[str], ending: str = "") -> Path:
-        """The input's own name, with `ending` and the first suffix added unless it has one."""
-        file = self._place(source + ending, suffixes)
+    def file_for(self, faces: FaceColumns, ending: str = "", suffixes: Sequence[str] = ()) -> Path:
+        """The input's name and `ending`; then the first suffix, unless it has one of them."""
+        assert faces.origin is not None
+        if suffixes and not (faces.origin.output_name + ending).lower().endswith(tuple(suffixes)):
+            ending += suffixes[0]
+            while os.path.exists(f"{faces.source}{ending}"):  # a.png must not take a.png.jpg's name
+                ending += suffixes[0]
+        if os.path.exists(faces.source) and self.holds(faces.source):  # through a list or a link
+            raise ValueError(f"it lies in {self.path}, where an output could replace it")
+        file = self.path / (faces.origin.output_name + ending)
         file.parent.mkdir(parents=True, exist_ok=True)
         return file
-
-    def _place(self, path: str, suffixes: Sequence[str]) -> Path:
-        source = Path(os.path.abspath(path))
-        name = source.name
-        if source.suffix.lower() not in suffixes:
-            name += suffixes[0]
-            while source.with_name(name).exists():  # a.png must not take the name of a.png.jpg
-                name += suffixes[0]
-        return self._folder / source.relative_to(self._root).with_name(name)

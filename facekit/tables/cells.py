@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets split at semicolons or tabs too
 
 
@@ -15,6 +16,12 @@ def printable(text: str) -> str:
 def no_formula(path: str) -> str:
     """Behind `./` a name is the same path, and no formula to a spreadsheet."""
     return f"./{path}" if path.lstrip(" ").startswith(FORMULA_STARTS) else path
+
+
+def as_text(cell: str) -> str:
+    """Behind an apostrophe, a spreadsheet takes it for no formula. A number needs none."""
+    is_formula = cell.lstrip(" ").startswith(FORMULA_STARTS) and not NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def csv_text(text: str) -> str:

@@ -1,6 +1,5 @@
 """Labelled sets: a folder with `labels.csv` beside the pictures that it names."""
 
-import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from facekit.tables.csv_lines import csv_lines
 
 SPLITS = ("train", "dev", "test")
 FLAG = (0.0, 1.0)
@@ -23,7 +24,6 @@ RANGES = {
 }
 WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}  # a spreadsheet's flags
 UNKNOWN = ("", "nan", "na", "n/a")
-DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d+(?:[eE][-+]?\d+)?)$")
 MOST_FAULTS_SHOWN = 20
 LEAST_CONFIDENCE = 0.9  # of a video's row, for its codes to count
 
@@ -104,24 +104,15 @@ def read_labels(
 
 def _lines(table: Path) -> Iterator[tuple[int, list[str]]]:
     """The number and cells of each line that has any; first the columns' names."""
-    try:
-        with table.open(encoding="utf-8-sig", newline="") as file:
-            first = file.readline()
-            delimiter = max(",;\t", key=first.count)
-            file.seek(0)
-            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-            if first.startswith("sep="):  # a hint for Excel
-                next(reader)
-            yield 1, _checked_header([column_name(title) for title in next(reader, [])])
-            for cells in reader:
-                if any(cells := [cell.strip() for cell in cells]):
-                    if delimiter == ";":  # which is used where decimals have a comma
-                        cells = [DECIMAL_COMMA.sub(r"\1.\2", cell) for cell in cells]
-                    yield reader.line_num, cells
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{table}: not UTF-8 text; save it as CSV UTF-8") from error
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{table}: line {max(reader.line_num, 1)}: {error}") from error
+    with table.open("rb") as file:
+        lines = csv_lines(file, table)
+        _, titles = next(lines)
+        try:
+            columns = _checked_header([column_name(title) for title in titles])
+        except ValueError as error:
+            raise ValueError(f"{table}: line 1: {error}") from error
+        yield 1, columns
+        yield from lines
 
 
 def _checked_header(columns: list[str]) -> list[str]:

@@ -7,15 +7,16 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facekit import _core
 from facekit.atomic import naming
-from facekit.faces import Faces, Floats
-from facekit.faces.arrow import as_unicode, column_names, table_rows
-from facekit.faces.schema import Schema
-from facekit.tables.cells import csv_text, no_formula
+from facekit.faces import FaceColumns, Floats
+from facekit.faces.arrow import TableShape, added_cells, as_unicode, table_rows
+from facekit.tables.cells import as_text, csv_text, no_formula
 from facekit.tables.writer import FileWriter, StoredRow
 
 COPIED_BYTES = 1 << 20  # at a time
@@ -25,9 +26,9 @@ class LineWriter(FileWriter):
     EMPTY_CELL: str
     LINE_END: str
 
-    def __init__(self, output: Path, schema: Schema) -> None:
-        super().__init__(output, schema)
-        self.names = column_names(schema)
+    def __init__(self, output: Path, shape: TableShape) -> None:
+        super().__init__(output, shape)
+        self.names = list(shape.types)
         self._bytes_read = 0
 
     @abstractmethod
@@ -37,6 +38,10 @@ class LineWriter(FileWriter):
     @abstractmethod
     def quoted(self, text: str) -> str:
         """The cell for a text."""
+
+    @abstractmethod
+    def added_cell(self, value: Any) -> str:
+        """The cell for a value of any type that is not None."""
 
     def header(self) -> str:
         return ""
@@ -48,14 +53,23 @@ class LineWriter(FileWriter):
     def open(self, end: int) -> None:
         if self.output.is_file():
             os.truncate(self.output, end)
-        self._file = self.output.open("ab")
+        self._file: IO[bytes] = self.output.open("ab")
+        self._owns_file = True
         if end == 0:
             self.append(self.header().encode())
 
-    def write(self, results: Sequence[Faces]) -> None:
+    def open_stream(self, stream: IO[bytes]) -> None:
+        """In place of `open`, for standard output."""
+        self._file, self._owns_file = stream, False
+        self.append(self.header().encode())
+
+    def write(self, results: Sequence[FaceColumns]) -> None:
         values, row_counts = table_rows(results)
-        face_cells = self._face_cells(values)
-        source, frame, time, error = map(self.prefix, ("source", "frame", "time", "error"))
+        row_cells = zip(
+            self._face_cells(values), self._added_cells(results, row_counts), strict=True
+        )
+        source, frame, time = map(self.prefix, ("source", "frame", "time"))
+        width, height, error = map(self.prefix, ("image_width", "image_height", "error"))
         lines = []
         for result, row_count in zip(results, row_counts.tolist(), strict=True):
             seconds = None if result.time is None else round(float(result.time), 6)
@@ -63,8 +77,12 @@ class LineWriter(FileWriter):
                 f"{source}{self._text_cell(self.source_cell(result.source or ''))}"
                 f"{frame}{self._number_cell(result.frame)}{time}{self._number_cell(seconds)}"
             )
+            across, down = map(self._number_cell, result.picture_size or (None, None))
+            size = f"{width}{across}{height}{down}"
             end = f"{error}{self._text_cell(as_unicode(result.error or ''))}{self.LINE_END}"
-            lines += [f"{start}{cells}{end}" for cells in islice(face_cells, row_count)]
+            lines += [
+                f"{start}{face}{size}{added}{end}" for face, added in islice(row_cells, row_count)
+            ]
         self.append("".join(lines).encode())
 
     def copy_rows(self, table: FileWriter, start: int, end: int) -> None:
@@ -79,8 +97,9 @@ class LineWriter(FileWriter):
             self._file.flush()
 
     def close(self, complete: bool) -> None:
-        with naming(self.output):
-            self._file.close()
+        if self._owns_file:
+            with naming(self.output):
+                self._file.close()
 
     def _text_cell(self, text: str) -> str:
         return self.quoted(text) if text else self.EMPTY_CELL
@@ -90,7 +109,7 @@ class LineWriter(FileWriter):
 
     def _face_cells(self, values: Floats) -> Iterator[str]:
         """For each row, the cells of the schema's columns with their prefixes."""
-        schema = self.schema
+        schema = self.shape.schema
         runs: list[Iterable[str]] = []
         are_reals = {n: c.type in ("real", "probability") for n, c in schema.shown.items()}
         for is_real, names in groupby(schema.shown, are_reals.get):
@@ -103,9 +122,19 @@ class LineWriter(FileWriter):
                 runs += (self._discrete_cells(n, values[:, schema.offsets[n]]) for n in names)
         return map("".join, zip(*runs, strict=True))
 
+    def _added_cells(self, results: Sequence[FaceColumns], rows: NDArray[np.int64]) -> list[str]:
+        """For each row, the cells of the columns that the run adds, with their prefixes."""
+        texts = [""] * rows.sum()
+        for name, key, _ in self.shape.added:
+            for row, value in enumerate(added_cells(results, rows, key)):
+                texts[row] += self.prefix(name) + (
+                    self.EMPTY_CELL if value is None else self.added_cell(value)
+                )
+        return texts
+
     def _discrete_cells(self, name: str, values: Floats) -> Iterable[str]:
         """Of a column of categories or whole numbers, which has few distinct values."""
-        categories, prefix = self.schema.shown[name].categories, self.prefix(name)
+        categories, prefix = self.shape.schema.shown[name].categories, self.prefix(name)
         numbers = np.where(np.isnan(values), -1, values).astype(int).tolist()
         cells = {-1: prefix + self.EMPTY_CELL}
         for number in set(numbers) - {-1}:
@@ -142,8 +171,14 @@ class CsvWriter(LineWriter):
     def quoted(self, text: str) -> str:
         return csv_text(text)
 
+    def added_cell(self, value: Any) -> str:
+        if isinstance(value, int | float):
+            return str(value)
+        is_nested = isinstance(value, list | dict)
+        return csv_text(as_text(as_unicode(_json(value) if is_nested else _plain(value))))
+
     def header(self) -> str:
-        return ",".join(self.names) + self.LINE_END
+        return ",".join(csv_text(as_text(name)) for name in self.names) + self.LINE_END
 
     def stored_rows(self) -> Iterator[StoredRow]:
         lines, source = self._whole_lines(), self.names.index("source")
@@ -164,8 +199,8 @@ class CsvWriter(LineWriter):
 class JsonLinesWriter(LineWriter):
     EMPTY_CELL, LINE_END = "null", "}\n"
 
-    def __init__(self, output: Path, schema: Schema) -> None:
-        super().__init__(output, schema)
+    def __init__(self, output: Path, shape: TableShape) -> None:
+        super().__init__(output, shape)
         self._prefixes = {name: f", {json.dumps(name)}: " for name in self.names}
         self._prefixes["source"] = '{"source": '
 
@@ -175,6 +210,9 @@ class JsonLinesWriter(LineWriter):
     def quoted(self, text: str) -> str:
         return json.dumps(text)
 
+    def added_cell(self, value: Any) -> str:
+        return self.EMPTY_CELL if value != value else _json(value)  # NaN is no JSON
+
     def stored_rows(self) -> Iterator[StoredRow]:
         start = 0
         try:
@@ -183,3 +221,11 @@ class JsonLinesWriter(LineWriter):
                 start = self._bytes_read
         except (ValueError, KeyError, TypeError):
             raise self._changed() from None
+
+
+def _plain(value: Any) -> str:
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, default=_plain)

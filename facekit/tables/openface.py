@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from facekit import _core
-from facekit.faces import Faces, Floats
-from facekit.faces.arrow import as_unicode
-from facekit.faces.schema import Schema
+from facekit.faces import FaceColumns, Floats
+from facekit.faces.arrow import TableShape, as_unicode
 from facekit.tables.cells import csv_cells
 from facekit.tables.lines import CsvWriter
 
@@ -21,9 +20,11 @@ EYES_TO_MOUTH_MM = 70
 class OpenFaceWriter(CsvWriter):
     """As in OpenFace, frames count from 1, and one without a face has `success` 0 and zeros."""
 
-    def __init__(self, output: Path, schema: Schema) -> None:
-        super().__init__(output, schema)
-        units = schema.units
+    def __init__(self, output: Path, shape: TableShape) -> None:
+        super().__init__(output, shape)
+        if shape.added:
+            raise ValueError("OpenFace's format has no room for --keep-column")
+        units = shape.schema.units
         self._numbers = [
             *POSE_COLUMNS,
             *POINT_COLUMNS,
@@ -32,7 +33,7 @@ class OpenFaceWriter(CsvWriter):
         names = "frame", "face_id", "timestamp", "confidence", "success", *self._numbers
         self.names = [*names, "source", "error"]
 
-    def write(self, results: Sequence[Faces]) -> None:
+    def write(self, results: Sequence[FaceColumns]) -> None:
         lines = []
         for faces in results:
             frame, time = 1 + (faces.frame or 0), round(faces.time or 0, 6)
@@ -57,7 +58,7 @@ class OpenFaceWriter(CsvWriter):
         self.append("".join(lines).encode())
 
 
-def _numbers(faces: Faces) -> Floats:
+def _numbers(faces: FaceColumns) -> Floats:
     # Its camera has y down and z away, and its angles turn about those axes in the same order.
     angles = np.radians([-faces.pitch, faces.yaw, faces.roll]).T
     points = faces.landmarks.transpose(0, 2, 1).reshape(len(faces), -1)
@@ -65,7 +66,7 @@ def _numbers(faces: Faces) -> Floats:
     return np.where(np.isnan(faces.yaw)[:, None], 0, np.hstack(parts, dtype=np.float32))
 
 
-def _positions_mm(faces: Faces) -> Floats:
+def _positions_mm(faces: FaceColumns) -> Floats:
     """For a head of usual size, and a focal length of 500 pixels at 640 x 480."""
     assert faces.picture_size is not None
     (width, height), points = faces.picture_size, faces.landmarks

@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from facekit.atomic import remove_partials, replacing
-from facekit.faces import Faces
-from facekit.faces.arrow import arrow_schema, arrow_table
-from facekit.faces.schema import Schema
+from facekit.faces import FaceColumns
+from facekit.faces.arrow import TableShape, arrow_schema, arrow_table
 from facekit.tables.writer import FileWriter, StoredRow
 
 PART_ROWS = 5_000
@@ -27,13 +26,13 @@ def parts_folder(output: Path) -> Path:
 class ParquetWriter(FileWriter):
     """A stored row's start and end count rows."""
 
-    def __init__(self, output: Path, schema: Schema) -> None:
-        super().__init__(output, schema)
-        self._folder, self._fields = parts_folder(output), arrow_schema(schema)
+    def __init__(self, output: Path, shape: TableShape) -> None:
+        super().__init__(output, shape)
+        self._folder, self._fields = parts_folder(output), arrow_schema(shape)
         # A dictionary of measured numbers is slow to build, and never pays.
         self._text_columns = [field.name for field in self._fields if field.type == "string"]
         self._stored_groups: list[tuple[Path, int, range]] = []  # each one's file, number and rows
-        self._waiting: list[Faces] = []
+        self._waiting: list[FaceColumns] = []
         self._saved_at = time.monotonic()
         self._part_count = 0
 
@@ -74,7 +73,7 @@ class ParquetWriter(FileWriter):
             last = parquet.ParquetFile(self._part(self._part_count - 1)).read()
             self._save(last.slice(0, len(last) + left), self._part_count - 1)
 
-    def write(self, results: Sequence[Faces]) -> None:
+    def write(self, results: Sequence[FaceColumns]) -> None:
         self._waiting += results
         overdue = time.monotonic() - self._saved_at > PART_SECONDS
         if overdue or sum(len(faces) or 1 for faces in self._waiting) >= PART_ROWS:
@@ -109,7 +108,7 @@ class ParquetWriter(FileWriter):
                 for group in range(part.num_row_groups):
                     out.write_table(part.read_row_group(group, use_threads=False))
             if self._waiting:
-                out.write_table(arrow_table(self._waiting))
+                out.write_table(arrow_table(self._waiting, self.shape))
         self._remove_folder()
 
     def _remove_folder(self) -> None:
@@ -121,7 +120,7 @@ class ParquetWriter(FileWriter):
         # Taken first: after a failure, these rows must not be saved twice, or after a gap.
         results, self._waiting, self._saved_at = self._waiting, [], time.monotonic()
         if results:
-            self._save(arrow_table(results), self._part_count)
+            self._save(arrow_table(results, self.shape), self._part_count)
             self._part_count += 1
 
     def _save(self, table: Any, number: int) -> None:

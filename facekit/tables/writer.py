@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from facekit.faces import Faces
-from facekit.faces.arrow import as_unicode
-from facekit.faces.schema import Schema
+from facekit.faces import FaceColumns
+from facekit.faces.arrow import TableShape, as_unicode
 
 
 class Writer(ABC):
     @abstractmethod
-    def write(self, results: Sequence[Faces]) -> None: ...
+    def write(self, results: Sequence[FaceColumns]) -> None: ...
 
     @abstractmethod
     def close(self, complete: bool) -> None:
@@ -31,8 +30,8 @@ class StoredRow(NamedTuple):
 class FileWriter(Writer):
     """A table that grows on disk, and that a later run can continue. Making one touches no file."""
 
-    def __init__(self, output: Path, schema: Schema) -> None:
-        self.output, self.schema = output, schema
+    def __init__(self, output: Path, shape: TableShape) -> None:
+        self.output, self.shape = output, shape
 
     @staticmethod
     def source_cell(source: str) -> str:
@@ -53,7 +52,7 @@ class FileWriter(Writer):
 
     @abstractmethod
     def copy_rows(self, table: "FileWriter", start: int, end: int) -> None:
-        """Writes that span of the stored rows of another table, of this kind and schema."""
+        """Writes that span of the stored rows of another table, of this kind and shape."""
 
     def replace_with(self, file: Path) -> None:
         """Moves a whole table to this one's place. A kill leaves the one or the other."""

@@ -4,8 +4,9 @@ import numpy as np
 
 from facekit import _core
 from facekit.analyzer import Analyzer
-from facekit.faces import Faces, Floats
+from facekit.faces import Floats
 from facekit.media.arrays import Pixels
+from facekit.render.faces import Faces
 from facekit.tables.labels import LabelledPhoto
 from facekit.train.points import box_around, points_of
 

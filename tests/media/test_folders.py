@@ -1,6 +1,6 @@
 import os
 
-from facekit.media.folders import PictureFiles
+from facekit.media.folders import FolderSearch
 
 
 def test_walks_in_order_and_counts_what_it_passes_over(tmp_path):
@@ -20,7 +20,8 @@ def test_walks_in_order_and_counts_what_it_passes_over(tmp_path):
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
     (tmp_path / "gone.png").symlink_to("nowhere")
     os.mkfifo(tmp_path / "pipe.jpg")
-    files = PictureFiles([str(tmp_path), str(tmp_path / "c.txt")])
+    search = FolderSearch()
+    files = [*search.files_at(str(tmp_path)), *search.files_at(str(tmp_path / "c.txt"))]
     found = [os.path.relpath(file, tmp_path) for file in files]
     assert found == ["a/z.webp", "b.JPG", "d.jpg/e.png", "e.HIF", "gone.png", "c.txt"]
-    assert files.passed_over == 5
+    assert search.passed_over == 5

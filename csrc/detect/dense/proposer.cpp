@@ -19,6 +19,7 @@ const PyramidSpec kPyramid{.reliable_face_px = 18,
 
 // Sizes here are the root of a box's area, in the pixels that were searched.
 const float kLeastScore = tune("LEAST", 0.15f);
+const float kLeastThoroughScore = tune("THOROUGH", 0.15f);
 const float kLeastCoarseSizePx = tune("COARSE", 16);  // the level before has had a better look
 
 const float kZoom = tune("ZOOM", 2.5f);
@@ -50,8 +51,9 @@ double Proposer::first_scale(int width, int height, const DetectOptions& options
 
 std::vector<Detection> Proposer::candidates(const ImageView& image,
                                             const DetectOptions& options) const {
+  const float least_score = options.thorough ? kLeastThoroughScore : kLeastScore;
   const WindowScoring of_pyramid{
-      logit_of(std::min(kLeastScore, kLeastTinyScore)), [](float logit, float size_px, int level) {
+      logit_of(std::min(least_score, kLeastTinyScore)), [](float logit, float size_px, int level) {
         return level > 0 && size_px < kLeastCoarseSizePx ? 0 : sigmoid(logit);
       }};
   auto windows = search_pyramid(whole_, image, plan_pyramid(image, options, kPyramid), of_pyramid);
@@ -61,7 +63,7 @@ std::vector<Detection> Proposer::candidates(const ImageView& image,
   const float scale = first_scale(image.width, image.height, options);
   const float zoomed_scale = std::min(kZoom * scale, kLargestZoomedScale);
   if (zoomed_scale < kLeastZoom * scale)
-    return group_windows(std::move(windows), image, kLeastScore, least_side);
+    return group_windows(std::move(windows), image, least_score, least_side);
 
   const auto is_tiny = [&](const Detection& window) {
     return size_of(window.box) * scale < kTinySizePx;
@@ -75,7 +77,7 @@ std::vector<Detection> Proposer::candidates(const ImageView& image,
     if (is_tiny(window)) window.score *= keep;
   }
 
-  const WindowScoring of_zoom{logit_of(kLeastScore), [](float logit, float size_px, int) {
+  const WindowScoring of_zoom{logit_of(least_score), [](float logit, float size_px, int) {
                                 return size_px > kLargestZoomedSizePx ? 0 : sigmoid(logit);
                               }};
   for (const auto& [region, size] :
@@ -84,7 +86,7 @@ std::vector<Detection> Proposer::candidates(const ImageView& image,
       if (!is_cut(window.box, region, image)) windows.push_back(window);
     }
   }
-  return group_windows(std::move(windows), image, kLeastScore, least_side);
+  return group_windows(std::move(windows), image, least_score, least_side);
 }
 
 }  // namespace facekit

@@ -23,6 +23,8 @@ struct DetectOptions {
   std::optional<float> min_face_px{};
   // Unset, the detector's own operating point.
   std::optional<float> min_score{};
+  // For when a missed face costs more than time: a finer search, and in a video every frame's.
+  bool thorough = false;
 };
 
 // Throws std::invalid_argument for an option out of range.

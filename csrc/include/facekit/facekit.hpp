@@ -7,6 +7,7 @@
 #include "facekit/error.hpp"
 #include "facekit/gaze.hpp"
 #include "facekit/load.hpp"
+#include "facekit/render.hpp"
 #include "facekit/simd.hpp"
 #include "facekit/template.hpp"
 #include "facekit/video.hpp"

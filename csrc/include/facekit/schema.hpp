@@ -36,7 +36,7 @@ class FACEKIT_API Schema {
   // Returns the column's offset. Throws ModelError if its name is taken.
   std::size_t add(Column column);
 
-  // In the table's order, except that there `track` comes first.
+  // In the table's order, except that there `track` and `face` come first.
   const std::vector<Column>& columns() const { return columns_; }
 
   // The number of values in a row.

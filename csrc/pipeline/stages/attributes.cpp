@@ -8,14 +8,17 @@
 namespace facekit {
 namespace {
 
+// A model from 0.1.0 may have a head of such a name. Its column gets a prefix.
+constexpr std::string_view kNamesTakenSinceRelease[] = {"face", "image_width", "image_height"};
+
 class AttributeStage final : public Stage {
  public:
   AttributeStage(Pipeline& pipeline, Cnn* cnn, std::optional<AgeHierarchy> hierarchy)
       : hierarchy_(std::move(hierarchy)) {
     Schema& schema = pipeline.schema;
     if (cnn) {
-      add_probability(schema, *cnn, "smile");
-      add_probability(schema, *cnn, "male");
+      add_probability(schema, *cnn, "smile", "smile");
+      add_probability(schema, *cnn, "male", "male");
     }
     const auto age_head = cnn ? cnn->request("age", 1) : std::nullopt;
     if (age_head || hierarchy_) add_age(schema);
@@ -25,10 +28,12 @@ class AttributeStage final : public Stage {
     const NetworkSignature& signature = cnn->model().signature();
     const std::string own_heads = metadata(signature, "own_heads");
     for (const auto part : std::views::split(own_heads, ',')) {
-      const std::string& name = pipeline.own_attributes.emplace_back(part.begin(), part.end());
+      const std::string head(part.begin(), part.end());
+      const bool is_taken_since = std::ranges::count(kNamesTakenSinceRelease, head);
+      const std::string& name = pipeline.own_attributes.emplace_back(is_taken_since ? "own_" + head : head);
       if (schema.find(name))
         throw ModelError(signature.name + ": its head '" + name + "' is named like another column");
-      if (!add_probability(schema, *cnn, name))
+      if (!add_probability(schema, *cnn, head, name))
         throw ModelError(signature.name + ": lacks its head '" + name + "'");
     }
     if (!age_head && copied_heads_.empty() && !cnn->model().has_head("landmarks")) {
@@ -65,8 +70,8 @@ class AttributeStage final : public Stage {
   };
 
   // False if the CNN has no such head.
-  bool add_probability(Schema& schema, Cnn& cnn, const std::string& name) {
-    const auto head = cnn.request(name, 1);
+  bool add_probability(Schema& schema, Cnn& cnn, const std::string& head_name, const std::string& name) {
+    const auto head = cnn.request(head_name, 1);
     if (!head) return false;
     const std::size_t column = schema.add({.name = name,
                                            .task = "attributes",

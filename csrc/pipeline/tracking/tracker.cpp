@@ -67,7 +67,7 @@ std::vector<TrackedFace> Tracker::follow(const ImageView& frame) {
   const auto followed = std::ranges::count(tracks_, 0, &Track::missed);
   const bool can_follow = !cut && followed <= kMostFollowedFaces;
   std::vector<Detection> faces;
-  if (!can_follow || ++frames_since_search_ >= kFramesBetweenSearches ||
+  if (!can_follow || options_.thorough || ++frames_since_search_ >= kFramesBetweenSearches ||
       !add_faces_near_tracks(frame, faces) || faces.empty()) {
     faces = detector_->detect(frame, options_);
     frames_since_search_ = 0;

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from facekit.analyzer import Analyzer
-from facekit.faces import Faces
 from facekit.head.gaze import CameraFrame, Command, GazeController, Observation
 from facekit.head.kinematics import Doubles, Head
 from facekit.head.simulation.body import TIME_STEP, Body
 from facekit.head.simulation.rendering import EyeCamera
 from facekit.head.simulation.scenes import Scene, card_centre, card_poses
 from facekit.media.arrays import Pixels
+from facekit.render.faces import Faces
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from facekit.head.simulation.loop import Moment
 from facekit.head.simulation.rendering import View
 from facekit.head.urdf import EYE, SKULL
 from facekit.media.arrays import Pixels
-from facekit.render.drawing import BLACK, FONT, WHITE, draw_faces
+from facekit.render.captions import FONT
+from facekit.render.drawing import BLACK, WHITE, draw_faces
 
 PANEL = 640, 480
 ON_TARGET_DEGREES = 2

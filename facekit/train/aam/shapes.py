@@ -12,7 +12,7 @@ from facekit import _core
 from facekit.analyzer import Analyzer
 from facekit.faces.schema import point_columns
 from facekit.media.arrays import Pixels
-from facekit.media.folders import PictureFiles
+from facekit.media.folders import FolderSearch
 from facekit.media.images import read_named_image
 from facekit.runtime.threads import ordered_map
 from facekit.tables.labels import LabelledPhoto, read_labels
@@ -97,7 +97,7 @@ def shaped_faces(
 def _pts_photos(folder: Path) -> Iterator[LabelledPhoto]:
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder")
-    for picture in map(Path, PictureFiles([str(folder)])):
+    for picture in map(Path, FolderSearch().files_at(str(folder))):
         for file in (picture.with_suffix(".pts"), picture.with_suffix(".PTS")):
             if file.exists():
                 pairs = read_pts(file).view(float)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from facekit import _core
 from facekit.media.arrays import Pixels
-from facekit.media.folders import PictureFiles
+from facekit.media.folders import FolderSearch
 from facekit.media.images import read_named_image
 from facekit.tables.labels import LabelledPhoto, read_labels
 from facekit.tables.text import read_text
@@ -40,7 +40,9 @@ def read_objects(sources: Sequence[Path]) -> list[MarkedPhoto]:
         elif _is_set(source):
             found = [MarkedPhoto(p.path, _examples(p)) for p in read_labels(source, "train")]
         else:
-            found = [_whole(MarkedPhoto(Path(path))) for path in PictureFiles([str(source)])]
+            found = [
+                _whole(MarkedPhoto(Path(path))) for path in FolderSearch().files_at(str(source))
+            ]
         photos += _checked(source, [p for p in found if len(p.placements)], "marks no object")
     return photos
 
@@ -54,7 +56,7 @@ def read_backgrounds(sources: Sequence[Path]) -> list[MarkedPhoto]:
         elif _is_set(source):
             found = [_background(photo) for photo in read_labels(source, "train")]
         else:
-            found = [MarkedPhoto(Path(path)) for path in PictureFiles([str(source)])]
+            found = [MarkedPhoto(Path(path)) for path in FolderSearch().files_at(str(source))]
         photos += _checked(source, found, "has no picture")
     return photos
 

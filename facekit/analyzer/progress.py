@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from facekit.faces import Faces
+from facekit.render.faces import Faces
 
 
-def with_progress(results: Iterable[Faces], count_files: Callable[[], int]) -> Iterator[Faces]:
-    if not sys.stderr.isatty():
+def with_progress(
+    results: Iterable[Faces], count_files: Callable[[], int | None]
+) -> Iterator[Faces]:
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         yield from results
         return
     from rich.console import Console
@@ -18,7 +20,10 @@ def with_progress(results: Iterable[Faces], count_files: Callable[[], int]) -> I
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
         task, source, done = progress.add_task("files", total=count_files()), None, 0
         for faces in results:
-            done, source = done + (faces.source != source), faces.source
+            done, source = (
+                done + (not faces.frame and not (faces.error and faces.source == source)),
+                faces.source,
+            )
             label = "files" if faces.frame is None else f"frame {faces.frame:,}"
             progress.update(task, completed=done - (faces.frame is not None), description=label)
             yield faces

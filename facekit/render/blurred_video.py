@@ -1,0 +1,186 @@
+"""A video written again with its faces hidden, and with its sound copied.
+
+The masks go straight into the decoded planes, so colours and depth stay as they were. No other
+stream and no metadata goes into the copy.
+"""
+
+import struct
+from collections import deque
+from fractions import Fraction
+from typing import IO
+
+import av
+import numpy as np
+
+from facekit import _core
+from facekit.faces import FaceColumns
+from facekit.media.frame import Frame
+from facekit.media.video_file import VideoFile, display_matrix, orientation_of
+from facekit.render.faces import Style
+
+# A demuxer's name, for the muxer of each suffix that it reads; the first is for any other suffix.
+MUXERS = {
+    "mov": {".mp4": "mp4", ".mov": "mov", ".3gp": "3gp"},
+    "matroska": {".mkv": "matroska", ".webm": "webm"},
+    "mpeg": {".mpg": "mpeg", ".vob": "vob"},
+    "mpegts": {".ts": "mpegts"},
+    "asf": {".wmv": "asf"},
+    "ogg": {".ogv": "ogg"},
+}
+CONSTANT_QUALITY = {"qmin": "2", "qmax": "3", "b": "50M"}
+VPX = {"crf": "22", "deadline": "realtime", "cpu-used": "6"}
+# For each codec, an encoder and its options. Any other is given to the first.
+ENCODERS = {
+    "h264": ("libx264", {"crf": "19", "preset": "veryfast"}),
+    "hevc": ("libx265", {"crf": "20", "preset": "veryfast"}),
+    "vp8": ("libvpx", VPX | {"crf": "8", "b": "50M"}),
+    "theora": ("libvpx", VPX | {"crf": "8", "b": "50M"}),
+    "vp9": ("libvpx-vp9", VPX | {"b": "0"}),
+    "av1": ("libsvtav1", {"crf": "26", "preset": "10"}),
+    "prores": ("prores_ks", {}),
+    "ffv1": ("ffv1", {}),
+    "flv1": ("flv", CONSTANT_QUALITY),
+    "wmv3": ("wmv2", CONSTANT_QUALITY),
+    **{
+        name: (name, CONSTANT_QUALITY)
+        for name in ("mpeg1video", "mpeg2video", "mpeg4", "mjpeg", "wmv2")
+    },
+}
+COLOUR_TAGS = ("color_range", "color_primaries", "color_trc", "colorspace")
+FULL_RANGE = 2
+FINEST_MPEG4_TICK = Fraction(1, 60_000)
+
+
+def muxer_for(video: VideoFile, suffix: str) -> tuple[str, str]:
+    """The muxer of its type, and the suffix that such a file has."""
+    demuxer = video.container.format.name.partition(",")[0]
+    muxers = MUXERS.get(demuxer, {f".{demuxer}": demuxer})
+    suffix = suffix.lower() if suffix.lower() in muxers else next(iter(muxers))
+    return muxers[suffix], suffix
+
+
+class BlurredVideo:
+    """Make it before any frame is read. Pass each frame to `hide`, in order, and then `finish`."""
+
+    def __init__(self, original: VideoFile, file: IO[bytes], muxer: str, style: Style) -> None:
+        self._original, self._style = original, style
+        options = {"avoid_negative_ts": "disabled"} if muxer in ("mp4", "mov") else {}
+        self._container = av.open(file, "w", muxer, container_options=options)
+        self._stream: av.VideoStream | None = None
+        self._sounds: dict[int, av.stream.Stream] = {}
+        self._last_tick: int | None = None
+        self._sound: deque[av.Packet[av.stream.Stream]] = deque()
+        original.sound = self._sound
+
+    def hide(self, frame: Frame, faces: FaceColumns) -> None:
+        stream = self._stream = self._stream or self._add_streams(frame.decoded)
+        turn = orientation_of(frame.decoded)
+        planar: av.VideoFrame = frame.decoded.reformat(format=stream.pix_fmt)
+        if len(faces):
+            planar.make_writable()  # the decoder may still predict from it
+            for index, plane in enumerate(planar.planes):
+                boxes = turn.stored_boxes(
+                    faces.boxes, frame.pixels.shape[1::-1], (plane.width, plane.height)
+                )
+                _core.hide_faces(_samples(planar, index), boxes, self._style, _black(planar, index))
+
+        time_base = stream.codec_context.time_base
+        assert time_base is not None
+        tick = round((frame.time or 0) / time_base)
+        self._last_tick = tick if self._last_tick is None else max(tick, self._last_tick + 1)
+        planar.pts, planar.time_base = self._last_tick, time_base
+        planar.pict_type = av.video.frame.PictureType.NONE  # the encoder's own choice
+        self._container.mux(stream.encode(planar))
+        self._copy_sound()
+
+    def finish(self) -> None:
+        assert self._stream is not None
+        self._container.mux(self._stream.encode(None))
+        self._copy_sound()
+
+    def close(self) -> None:
+        self._container.close()
+
+    def _copy_sound(self) -> None:
+        while self._sound:
+            packet = self._sound.popleft()
+            packet.stream = self._sounds[packet.stream.index]
+            self._container.mux(packet)
+
+    def _add_streams(self, first: av.VideoFrame) -> av.VideoStream:
+        original = self._original.stream
+        codec = original.codec_context.codec.canonical_name
+        encoder, options = ENCODERS.get(codec, ENCODERS["h264"])
+        options = options | _hdr_options(encoder, first)
+        stream = self._container.add_stream(encoder, self._original.rate, options)
+        assert isinstance(stream, av.VideoStream)
+        stream.width, stream.height = first.width, first.height
+        stream.pix_fmt = _planar_format(first, stream)
+        stream.thread_type, stream.thread_count = "AUTO", original.thread_count
+        context = stream.codec_context
+        has_fixed_rate = encoder.endswith("video") or self._container.format.name == "avi"
+        if has_fixed_rate:
+            context.time_base = Fraction(1 / Fraction(self._original.rate))
+        else:
+            tick = original.time_base or FINEST_MPEG4_TICK
+            tick = max(tick, FINEST_MPEG4_TICK) if encoder == "mpeg4" else tick
+            stream.time_base = context.time_base = tick
+        if original.sample_aspect_ratio:
+            context.sample_aspect_ratio = original.sample_aspect_ratio
+        for tag in COLOUR_TAGS if not first.format.is_rgb else ():
+            setattr(context, tag, getattr(first, tag))
+        if encoder == "libx265" and self._container.format.name in ("mp4", "mov"):
+            context.codec_tag = "hvc1"  # the only one that Apple's players take
+        stream.set_display_matrix(display_matrix(first))
+        for sound in self._original.container.streams.audio:
+            self._sounds[sound.index] = self._container.add_stream_from_template(sound, opaque=True)
+        return stream
+
+
+def _planar_format(frame: av.VideoFrame, stream: av.VideoStream) -> str:
+    """The frame's own, if it is planar and the encoder takes it."""
+    formats = [each.name for each in stream.codec_context.codec.video_formats or ()]
+    own = frame.format.name
+    is_odd = frame.width % 2 or frame.height % 2
+    if is_odd and stream.codec_context.name in ("libx264", "libx265"):
+        return "yuv444p"
+    if own.startswith(("yuv", "gray")) and own in formats:
+        return own
+    return "yuv420p" if "yuv420p" in formats else formats[0]
+
+
+def _samples(frame: av.VideoFrame, index: int) -> np.typing.NDArray[np.unsignedinteger]:
+    plane = frame.planes[index]
+    kind = np.uint8 if frame.format.components[0].bits <= 8 else np.uint16
+    rows = np.frombuffer(plane, kind).reshape(plane.height, -1)  # type: ignore[call-overload]
+    return np.asarray(rows[:, : plane.width, None])
+
+
+def _black(frame: av.VideoFrame, plane: int) -> tuple[int, int, int, int]:
+    luma = 0 if frame.color_range == FULL_RANGE else 16
+    return (luma, 128, 128, 255)[plane] << (frame.format.components[0].bits - 8), 0, 0, 0
+
+
+def _hdr_options(encoder: str, frame: av.VideoFrame) -> dict[str, str]:
+    """The mastering display and the light levels, which these two encoders take as text."""
+    if encoder not in ("libx264", "libx265"):
+        return {}
+    is_265 = encoder == "libx265"
+    parameters = {"log-level": "none"} if is_265 else {}
+    if (display := frame.side_data.get("MASTERING_DISPLAY_METADATA")) is not None:
+        # FFmpeg's ten fractions: x and y of red, green, blue and white; the least and most light.
+        *colours, least, most = (
+            a / (b or 1) for a, b in struct.iter_unpack("2i", bytes(display)[:80])
+        )
+        red, green, blue, white = (
+            f"({x * 50_000:.0f},{y * 50_000:.0f})" for x, y in np.reshape(colours, (4, 2))
+        )
+        parameters["master-display" if is_265 else "mastering-display"] = (
+            f"G{green}B{blue}R{red}WP{white}L({most * 10_000:.0f},{least * 10_000:.0f})"
+        )
+    if (levels := frame.side_data.get("CONTENT_LIGHT_LEVEL")) is not None:
+        parameters["max-cll" if is_265 else "cll"] = "{},{}".format(
+            *struct.unpack("2I", bytes(levels))
+        )
+    text = ":".join(f"{name}={value}" for name, value in parameters.items())
+    return {f"{encoder[3:]}-params": text} if text else {}
