@@ -93,7 +93,7 @@ class Blurring:
         from facekit.media.video_file import VideoFile
         from facekit.render.blurred_video import BlurredVideo, muxer_for
 
-        with closing(VideoFile(file, threads)) as video:
+        with closing(VideoFile(file, threads, finds_late_sound=True)) as video:
             muxer, suffix = muxer_for(video, os.path.splitext(item.source)[1])
             with (
                 replacing(

@@ -3,12 +3,12 @@
 import struct
 from collections import deque
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, cast
 
 import av
 
 from facekit.errors import ImageError
-from facekit.media.arrays import checked_array
+from facekit.media.arrays import Pixels, checked_array
 from facekit.media.frame import Frame
 from facekit.media.orientation import Orientation
 
@@ -18,15 +18,22 @@ MOST_DECODING_THREADS = 8  # each holds frames
 LARGEST_FRAME_PX = 70_000_000
 SHORTFALL_SECONDS = 0.5  # and one frame, against the header's duration, are not yet damage
 DEFAULT_RATE = 25
+JOIN_SECONDS = 0.2  # before a join, in which the demuxer takes whole packets for broken ones
+# An MPEG program stream lists no streams. FFmpeg holds in memory all that it reads to find them.
+PROGRAM_STREAM_START = b"\0\0\1\xba"
+LONG_PROBE = {"probesize": str(64 << 20), "analyzeduration": str(3600 * av.time_base)}
 
 
 class VideoFile:
     """Raises ImageError if the file holds no video that facekit reads."""
 
-    def __init__(self, file: IO[bytes], threads: int) -> None:
+    def __init__(self, file: IO[bytes], threads: int, finds_late_sound: bool = False) -> None:
         limit = {"max_pixels": str(LARGEST_FRAME_PX)}
         try:
             options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"} | limit
+            if finds_late_sound:
+                options |= LONG_PROBE if file.read(4) == PROGRAM_STREAM_START else {}
+                file.seek(0)
             self.container = av.open(file, "r", options=options, metadata_errors="replace")
         except (av.FFmpegError, OSError) as error:
             raise ImageError(
@@ -54,7 +61,7 @@ class VideoFile:
         for frame in self._decoded():
             width = max(round(frame.width * aspect), 1)
             stored = converter.reformat(frame, width, format="rgb24", threads=1).to_ndarray()
-            pixels = checked_array(orientation_of(frame).shown(stored))
+            pixels = checked_array(orientation_of(frame).shown(cast(Pixels, stored)))
             yield Frame(pixels, clock.time_of(frame.time), decoded=frame)
 
     def _video_stream(self) -> av.VideoStream:
@@ -80,6 +87,8 @@ class VideoFile:
         # AVI has only the times of its slots, and FFmpeg guesses wrongly for frames out of order.
         uses_slots = self._is_avi and stream.codec_context.name in ("h264", "hevc")
         slots: deque[int] = deque()
+        now = 0.0
+        broken_at: float | None = None  # of a packet that a join may yet explain
         try:
             for packet in self._packets():
                 if (start := packet.dts if packet.pts is None else packet.pts) is not None:
@@ -89,11 +98,19 @@ class VideoFile:
                     self.sound.append(packet)
                 if packet.stream is not stream:
                     continue
+                if packet.dts is not None:
+                    now = float(packet.dts * packet.time_base)
+                    if broken_at is not None and now < broken_at - SHORTFALL_SECONDS:
+                        broken_at = None
+                    elif broken_at is not None and now > broken_at + JOIN_SECONDS:
+                        fault = fault or f"damaged at {broken_at:.2f} s"
+                if packet.is_corrupt and broken_at is None:
+                    broken_at = now
                 if uses_slots and packet.dts is not None:
                     slots.append(packet.dts)
                 try:
                     for frame in stream.decode(packet):
-                        if frame.is_corrupt or packet.is_corrupt:
+                        if frame.is_corrupt:
                             fault = fault or f"damaged at {reached:.2f} s"
                         if slots:
                             frame.pts = slots.popleft()
@@ -104,6 +121,8 @@ class VideoFile:
         except av.FFmpegError as error:
             fault = fault or f"damaged at {reached:.2f} s: {error.strerror}"
             yield from stream.decode(None)
+        if broken_at is not None:
+            fault = fault or f"damaged at {broken_at:.2f} s"
         if reached < (declared := self._declared_end()) - SHORTFALL_SECONDS - 1 / self.rate:
             fault = f"cut short at {reached:.2f} s of {declared:.2f}"
         if fault or not frames:

@@ -15,7 +15,7 @@ import numpy as np
 from facekit import _core
 from facekit.faces import FaceColumns
 from facekit.media.frame import Frame
-from facekit.media.video_file import VideoFile, display_matrix, orientation_of
+from facekit.media.video_file import SHORTFALL_SECONDS, VideoFile, display_matrix, orientation_of
 from facekit.render.faces import Style
 
 # A demuxer's name, for the muxer of each suffix that it reads; the first is for any other suffix.
@@ -46,8 +46,10 @@ ENCODERS = {
         for name in ("mpeg1video", "mpeg2video", "mpeg4", "mjpeg", "wmv2")
     },
 }
+GRID_ENCODERS = ("mpeg1video", "mpeg2video")  # whose tick must be one frame
 COLOUR_TAGS = ("color_range", "color_primaries", "color_trc", "colorspace")
 FULL_RANGE = 2
+MPEG_TICK = Fraction(1, 90_000)
 FINEST_MPEG4_TICK = Fraction(1, 60_000)
 
 
@@ -69,6 +71,8 @@ class BlurredVideo:
         self._stream: av.VideoStream | None = None
         self._sounds: dict[int, av.stream.Stream] = {}
         self._last_tick: int | None = None
+        self._phase_seconds = 0.0  # of the first frame, from an encoder's fixed grid
+        self._sound_clocks: dict[int, tuple[int, int]] = {}  # each stream's offset, and its end
         self._sound: deque[av.Packet[av.stream.Stream]] = deque()
         original.sound = self._sound
 
@@ -86,24 +90,45 @@ class BlurredVideo:
 
         time_base = stream.codec_context.time_base
         assert time_base is not None
-        tick = round((frame.time or 0) / time_base)
+        tick = round(((frame.time or 0) - self._phase_seconds) / time_base)
+        if self._last_tick is None and stream.codec_context.name in GRID_ENCODERS:
+            self._phase_seconds = (frame.time or 0) - float(tick * time_base)
         self._last_tick = tick if self._last_tick is None else max(tick, self._last_tick + 1)
         planar.pts, planar.time_base = self._last_tick, time_base
         planar.pict_type = av.video.frame.PictureType.NONE  # the encoder's own choice
-        self._container.mux(stream.encode(planar))
-        self._copy_sound()
+        self._write(planar)
 
     def finish(self) -> None:
-        assert self._stream is not None
-        self._container.mux(self._stream.encode(None))
-        self._copy_sound()
+        self._write(None)
 
     def close(self) -> None:
         self._container.close()
 
+    def _write(self, frame: av.VideoFrame | None) -> None:
+        assert self._stream is not None
+        for packet in self._stream.encode(frame):
+            if self._phase_seconds and packet.pts is not None and packet.dts is not None:
+                scale, phase = packet.time_base / MPEG_TICK, self._phase_seconds / MPEG_TICK
+                packet.pts, packet.dts = (
+                    round(t * scale + phase) for t in (packet.pts, packet.dts)
+                )
+                packet.duration, packet.time_base = round(scale), MPEG_TICK
+            self._container.mux(packet)
+        self._copy_sound()
+
+    def _run_on(self, sound: "av.Packet[av.stream.Stream]") -> None:
+        """As the frames' times do, where a joined recording starts them again."""
+        if sound.pts is None or sound.dts is None:
+            return
+        offset, end = self._sound_clocks.get(sound.stream.index, (0, sound.dts))
+        if (end - sound.dts - offset) * sound.time_base > SHORTFALL_SECONDS:
+            offset = end - sound.dts
+        sound.pts, sound.dts = sound.pts + offset, sound.dts + offset
+        self._sound_clocks[sound.stream.index] = offset, sound.dts + (sound.duration or 0)
+
     def _copy_sound(self) -> None:
         while self._sound:
-            packet = self._sound.popleft()
+            self._run_on(packet := self._sound.popleft())
             packet.stream = self._sounds[packet.stream.index]
             self._container.mux(packet)
 
@@ -118,7 +143,7 @@ class BlurredVideo:
         stream.pix_fmt = _planar_format(first, stream)
         stream.thread_type, stream.thread_count = "AUTO", original.thread_count
         context = stream.codec_context
-        has_fixed_rate = encoder.endswith("video") or self._container.format.name == "avi"
+        has_fixed_rate = encoder in GRID_ENCODERS or self._container.format.name == "avi"
         if has_fixed_rate:
             context.time_base = Fraction(1 / Fraction(self._original.rate))
         else:
