@@ -4,7 +4,9 @@ import os
 import re
 import subprocess
 import sys
+import tarfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,9 @@ from PIL import Image
 from facekit import AnalyzeBatch
 
 COMMAND = [sys.executable, "-m", "facekit", "analyze"]
+on_a_cluster = pytest.mark.skipif(
+    "FACEKIT_TESTS_ISOLATED" not in os.environ, reason="Ray is started only under .ci/isolated"
+)
 
 
 def test_the_callable_takes_paths_bytes_and_arrays(photos, analyzer):
@@ -30,6 +35,7 @@ def test_the_callable_takes_paths_bytes_and_arrays(photos, analyzer):
         AnalyzeBatch("photo")(batch)
 
 
+@on_a_cluster
 def test_a_killed_worker_loses_and_doubles_nothing(photos, tmp_path, astronaut, encode):
     pytest.importorskip("ray", reason="needs the `ray` extra")
     import psutil  # which Ray brings
@@ -41,13 +47,14 @@ def test_a_killed_worker_loses_and_doubles_nothing(photos, tmp_path, astronaut, 
     file = tmp_path / "ray.csv"
     call = [*COMMAND, "photos", "-o", file, "--ray", "local", "--threads", "2"]
     with psutil.Popen(call, cwd=tmp_path) as run:
-        while not (file.exists() and file.stat().st_size > 10_000):
+        workers = []
+        while not (len(workers) == 2 and file.exists() and file.stat().st_size > 10_000):
             assert run.poll() is None
             time.sleep(0.01)
-        family = [run, *run.children(recursive=True)]
-        workers = [each for each in family if "MapBatches(_Worker)" in " ".join(each.cmdline())]
+            with suppress(psutil.NoSuchProcess):
+                family = [run, *run.children(recursive=True)]
+                workers = [each for each in family if "ray::_run_task" in " ".join(each.cmdline())]
         sockets = [each for process in family for each in process.net_connections()]
-        assert len(workers) == 2
         workers[0].kill()
         assert len(pd.read_csv(file, on_bad_lines="skip")) < 1200
         assert run.wait(300) == 1
@@ -55,6 +62,28 @@ def test_a_killed_worker_loses_and_doubles_nothing(photos, tmp_path, astronaut, 
     assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets} <= {"127.0.0.1", "::1"}
 
 
+@on_a_cluster
+@pytest.mark.parametrize("shards", [1, 3])  # members are sent to workers; workers read shards
+def test_archives_and_tables_give_a_plain_runs_rows(photos, tmp_path, shards):
+    pytest.importorskip("ray", reason="needs the `ray` extra")
+    pd.DataFrame({"id": [7], "jpg": [(photos / "a.jpg").read_bytes()]}).to_parquet(
+        tmp_path / "0.parquet"
+    )
+    inputs = ["0.parquet", *(f"{index}.tar" for index in range(1, shards))]
+    for name in inputs[1:]:
+        with tarfile.open(tmp_path / name, "w") as archive:
+            archive.add(photos, "photos")
+    call = [*COMMAND, *inputs, "photos", "--keep-column", "id", "--threads", "2", "-o", "-"]
+    plain, on_ray = (
+        subprocess.run([*call, *more], cwd=tmp_path, capture_output=True, timeout=300)
+        for more in ([], ["--ray", "local"])
+    )
+    assert on_ray.returncode == plain.returncode == 1, on_ray.stderr
+    assert on_ray.stdout == plain.stdout
+    assert b"Warning" not in on_ray.stderr
+
+
+@on_a_cluster
 def test_the_callable_runs_in_map_batches(photos, tmp_path):
     pytest.importorskip("ray", reason="needs the `ray` extra")
     page = (Path(__file__).parents[2] / "docs" / "batch.md").read_text()

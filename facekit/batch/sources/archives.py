@@ -7,14 +7,20 @@ from functools import partial
 from typing import IO, Any
 
 from facekit.batch.sources.container import Container, Unread
-from facekit.batch.sources.places import inside_name, open_place, require_holdable
-from facekit.errors import ImageError
+from facekit.batch.sources.places import (
+    LARGEST_HELD_BYTES,
+    inside_name,
+    open_place,
+    require_holdable,
+)
+from facekit.errors import ImageError, error_text
 from facekit.faces.origin import Origin
 from facekit.media.folders import has_video_name, is_input_name
 from facekit.media.headers import VIDEO_START, is_picture_start
 from facekit.media.inputs import Input
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+TAR_FAULTS = tarfile.ReadError, EOFError
 LARGE_BYTES = 32 << 20  # before this much is unpacked, its start must look right
 
 
@@ -40,6 +46,8 @@ class TarArchive(Archive):
                 tar.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
                 if not entry.isdir() and _is_input(entry.name):
                     yield self._member(entry.name, stamp, partial(_read_tar, tar, entry), seen)
+                    if _ends_inside(tar, entry):
+                        return  # that member's row is the one that reports it
             # tarfile takes a cut or damaged header for the end, which is really a block of zeros.
             tar.fileobj.seek(tar.offset)
             if tar.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
@@ -69,7 +77,24 @@ def _read_tar(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:
         raise ImageError(
             "it is a link or a device; pack the file itself, as `tar --hard-dereference -h` does"
         )
-    return _read(partial(tar.extractfile, entry), entry.name, entry.size)
+    try:
+        return _read(partial(tar.extractfile, entry), entry.name, entry.size)
+    except TAR_FAULTS as error:
+        raise ImageError(
+            f"the archive is damaged or cut short here: {error_text(error)}"
+        ) from error
+
+
+def _ends_inside(tar: tarfile.TarFile, entry: tarfile.TarInfo) -> bool:
+    """It never seeks back, which would unpack a compressed file again from its start."""
+    end = min(entry.offset_data + entry.size, tar.offset)  # a sparse file is stored shorter
+    try:
+        if entry.size > LARGEST_HELD_BYTES or tar.fileobj.tell() >= end:
+            return False
+        tar.fileobj.seek(end - 1)
+        return not tar.fileobj.read(1)
+    except TAR_FAULTS:
+        return True
 
 
 def _read(open_member: Callable[[], Any], name: str, size: int) -> bytes:

@@ -121,6 +121,7 @@ class Sources:
     def _kept_types(self) -> dict[str, Any]:
         """The type of each kept column; text, where the tables differ."""
         types: dict[str, Any] = {}
+        fault = None
         for table in self.containers:
             if not isinstance(table, PictureTable):
                 continue
@@ -130,9 +131,11 @@ class Sources:
                     types[name] = kind if types.get(name, kind) == kind else "string"
             except ColumnChoiceError:
                 raise
-            except (OSError, ValueError):
-                continue  # it gets its error row
+            except (OSError, ValueError) as error:  # it gets its error row
+                fault = fault or f"cannot read {table.location}: {error_text(error)}"
         if missing := [name for name in self.options.kept_columns if name not in types]:
+            if fault and not types:
+                raise ValueError(fault)
             known = ", ".join(types) or "none, since no input is a Parquet or CSV file"
             raise ValueError(f"no input has a column `{missing[0]}` to keep; there are {known}")
         return {name: types[name] for name in self.options.kept_columns}

@@ -52,6 +52,11 @@ class PictureTable(Container):
                 f"{self.location}: name the column of pictures or paths with --image-column; "
                 + (f"it may be {_listed(candidates)}" if candidates else f"it has {_listed(types)}")
             )
+        if _is_path(candidates[0]) and os.path.exists(self._located(candidates[0])):
+            raise ColumnChoiceError(
+                f"{self.location} starts with the path {candidates[0]}; add a header line, or "
+                f"give a plain list of paths as @{self.location}"
+            )
         return candidates[0]
 
     def _path_columns(self, types: dict[str, Any]) -> list[str]:
