@@ -12,11 +12,12 @@ from PIL import Image
 
 from benchmarks.bench import COMMAND, Bench, Rows, existing, require_package
 from benchmarks.peers import Array, OnnxRuntime, YuNet
-from facekit import Analyzer, Faces, _core
+from facekit import Analyzer, _core
 from facekit.batch.carrying import carried
 from facekit.cli.pictures import BLUR_MIN_SCORE
 from facekit.media.inputs import Input
 from facekit.media.video import read_frames
+from facekit.tables.given_faces import GivenFaces
 
 MIDDLE, LEAST_COVERED = 0.7, 0.8
 ARCFACE = np.array([38.29 + 51.7j, 73.53 + 51.5j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.2j])
@@ -31,15 +32,17 @@ def hidden(bench: Bench) -> Rows:
         for row in csv.DictReader(lines):
             if row["split"] == "dev" and row["x"] and row["invalid"] == "0":
                 labelled[row["file"]].append([float(row[side]) for side in "xywh"])
-    scores = BLUR_MIN_SCORE / 2, BLUR_MIN_SCORE, 0.5
-    analyzer = Analyzer(tasks="detect", thorough=True, min_score=scores[0], device="cpu")
-    found = list(analyzer.map([bench.folder("wider") / name for name in labelled]))
+    scores = 0.8 * BLUR_MIN_SCORE, BLUR_MIN_SCORE, 2 * BLUR_MIN_SCORE, 0.5
+    files, copies = [bench.folder("wider") / name for name in labelled], bench.scratch / "copies"
+    _cpu_seconds(*COMMAND, "blur", *files, "-o", copies, "--min-score", scores[0])
+    table = GivenFaces(copies / "faces.csv")
     sizes = np.concatenate(list(labelled.values()))[:, 2:].max(axis=1)
     rows: Rows = []
     for score in scores:
         is_hidden, masked = [], []
-        for faces, boxes in zip(found, labelled.values(), strict=True):
-            mask = _mask(faces[faces.score >= score])
+        for file, boxes in zip(files, labelled.values(), strict=True):
+            found = table.rows_of(str(file), None)
+            mask = _mask(found.boxes[found.scores >= score], *Image.open(file).size)
             is_hidden += [_covered(mask, *box) >= LEAST_COVERED for box in boxes]
             masked.append(mask.mean())
         shares = {f"from {px} px": np.array(is_hidden)[sizes >= px].mean() for px in (0, 16, 32)}
@@ -48,10 +51,9 @@ def hidden(bench: Bench) -> Rows:
     return rows
 
 
-def _mask(faces: Faces) -> Array:
-    assert faces.picture_size is not None
-    mask = np.zeros((*faces.picture_size[::-1], 1), np.uint8)
-    _core.hide_faces(mask, faces.boxes, "solid", (1, 0, 0, 0))
+def _mask(boxes: Array, width: int, height: int) -> Array:
+    mask = np.zeros((height, width, 1), np.uint8)
+    _core.hide_faces(mask, boxes, "solid", (1, 0, 0, 0))
     return mask
 
 
@@ -71,7 +73,7 @@ def hidden_in_video(bench: Bench) -> Rows:
     for file in bench.files("au_clips"):
         covered, masked = [], []
         for frame, faces in carried(analyzer.track(Input.of(file), read_frames(file))):
-            masked.append((mask := _mask(faces)).mean())
+            masked.append((mask := _mask(faces.boxes, *frame.pixels.shape[1::-1])).mean())
             if len(boxes := judge(np.ascontiguousarray(frame.pixels[..., ::-1]))[:, :4]):
                 covered.append(_covered(mask, *boxes[boxes[:, 2].argmax()]))
         shown = int(np.less(covered, LEAST_COVERED).sum())
@@ -91,7 +93,7 @@ def blur_speed(bench: Bench) -> Rows:
         links = sorted(folder.iterdir())  # deface writes beside them
         call = *COMMAND, "blur", *links, "-o", f"{folder}-out", "--overwrite", "--device", "cpu"
         laps = [(_cpu_seconds(deface, *links), _cpu_seconds(*call)) for _ in range(bench.rounds)]
-        peer, ours = np.median(laps, axis=0).round(2)
+        peer, ours = np.median(laps, axis=0).round(2).tolist()
         rows.append(
             {"input": name, "deface s": peer, "facekit s": ours, "x": round(peer / ours, 1)}
         )

@@ -38,7 +38,8 @@ def _nearest(others: Iterable[Faces]) -> dict[int, tuple[int, Floats]]:
     rows: dict[int, tuple[int, Floats]] = {}
     for distance, faces in enumerate(others, 1):
         for track, row in zip(faces.track.tolist(), faces.values, strict=True):
-            rows.setdefault(track, (distance, row))
+            if track >= 0:  # a page's faces have none, and say nothing of another page
+                rows.setdefault(track, (distance, row))
     return rows
 
 

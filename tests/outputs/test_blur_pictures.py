@@ -171,6 +171,13 @@ def frames_of(name):
     return ImageSequence.Iterator(opened(name))
 
 
+def test_no_mask_is_carried_to_another_page(facekit, portrait, astronaut):
+    other = astronaut[272:, :320]
+    Image.fromarray(portrait).save("a.tiff", save_all=True, append_images=[Image.fromarray(other)])
+    facekit("blur", "a.tiff", "-o", "out", "--min-score", 0.5)
+    assert np.array_equal([np.array(page) for page in frames_of("out/a.tiff")][1], other)
+
+
 def test_pages_keep_their_own_sizes_and_modes(facekit, portrait, shows_face):
     second = Image.fromarray(portrait[:200, :200, 1])
     Image.new("RGB", (64, 48), "blue").save("a.tiff", save_all=True, append_images=[second])
