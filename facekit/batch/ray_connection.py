@@ -14,7 +14,6 @@ from facekit.runtime.cores import usable_cores
 def connected(address: str, cores: int | None) -> Iterator[None]:
     """`local` starts a cluster that listens on loopback alone, and contacts nothing."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if address == "local":  # read when Ray is imported
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
