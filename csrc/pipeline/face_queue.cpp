@@ -8,7 +8,8 @@ void FaceQueue::add(const ImageView& image, std::span<const Detection> faces, in
   validate(image);
   // Pointers to these stay valid when the vector is moved.
   std::vector<Observation> picture;
-  for (const Detection& face : faces) picture.push_back(pipeline_->observe(face, picture.size(), reduction));
+  for (const Detection& face : faces)
+    picture.push_back(pipeline_->observe(face, picture.size(), reduction));
   try {
     for (Observation& face : picture) {
       if (!face.is_described) continue;

@@ -31,19 +31,20 @@ Analyzer analyzer_of(std::shared_ptr<Detector> detector, std::optional<float> mi
                      bool expression, bool refine, bool age_hierarchy,
                      std::map<std::string, std::filesystem::path> files,
                      const py::function& load_network, const std::filesystem::path& models) {
-  return load_analyzer({.detector = detector,
-                        .detect = {.min_face_px = min_face, .min_score = min_score, .thorough = thorough},
-                        .attributes = attributes,
-                        .geometry = geometry,
-                        .expression = expression,
-                        .refine = refine,
-                        .age_hierarchy = age_hierarchy,
-                        .model = files["model"],
-                        .age_model = files["age_model"],
-                        .aam = files["aam"],
-                        .au_model = files["au_model"],
-                        .load_network = loader_of(load_network)},
-                       models);
+  return load_analyzer(
+      {.detector = detector,
+       .detect = {.min_face_px = min_face, .min_score = min_score, .thorough = thorough},
+       .attributes = attributes,
+       .geometry = geometry,
+       .expression = expression,
+       .refine = refine,
+       .age_hierarchy = age_hierarchy,
+       .model = files["model"],
+       .age_model = files["age_model"],
+       .aam = files["aam"],
+       .au_model = files["au_model"],
+       .load_network = loader_of(load_network)},
+      models);
 }
 
 py::list columns_of(const Analyzer& analyzer) {

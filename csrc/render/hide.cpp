@@ -116,7 +116,8 @@ void hide_face(const Canvas& canvas, const Box& face, HideStyle style) {
     Sample* row = row_of<Sample>(canvas, y) + across.first * channels;
     const int end = (chord.end - across.first) * channels;
     for (int i = (chord.first - across.first) * channels; i < end; ++i)
-      row[i] = static_cast<Sample>(static_cast<int>(upper[i] + share * (lower[i] - upper[i]) + 0.5f));
+      row[i] =
+          static_cast<Sample>(static_cast<int>(upper[i] + share * (lower[i] - upper[i]) + 0.5f));
   }
 }
 

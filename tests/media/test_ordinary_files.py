@@ -221,7 +221,8 @@ def test_no_file_makes_it_open_a_connection(folder):
             f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
         )
         (folder / "join.avi").write_text(f"ffconcat version 1.0\nfile '{address}'\n")
-        assert table_of(folder, address + ".mp4").error.count() == 3
+        (folder / "urls.txt").write_text(address + ".mp4")
+        assert table_of(folder, f"@{folder / 'urls.txt'}").error.count() == 3
         assert next(Analyzer().video(address)).error
         with pytest.raises(BlockingIOError):
             server.accept()

@@ -1,5 +1,5 @@
 find_package(doctest REQUIRED)
-add_executable(native_tests main.cpp analyzer.cpp c_api.cpp head.cpp)
+add_executable(native_tests main.cpp analyzer.cpp c_api.cpp head.cpp render.cpp)
 target_link_libraries(native_tests PRIVATE facekit::facekit doctest::doctest Threads::Threads)
 add_test(NAME native COMMAND native_tests)
 

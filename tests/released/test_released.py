@@ -79,7 +79,7 @@ def test_its_detector_gives_its_table_with_every_task(inputs, kind):
     facekit("analyze", *inputs, "--tasks", "all", "--detector", DENSE, "-o", f"now.{kind}")
     now, then = READERS[kind](f"now.{kind}"), READERS[kind](RELEASED / f"faces.{kind}")
     # Another CPU's ONNX Runtime rounds a little differently.
-    pd.testing.assert_frame_equal(now, then, rtol=0.01, atol=0.02)
+    pd.testing.assert_frame_equal(now[then.columns], then, rtol=0.01, atol=0.02)
 
 
 @pytest.mark.parametrize("kind", READERS)

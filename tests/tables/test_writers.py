@@ -9,6 +9,7 @@ from pyarrow import parquet
 from facekit.batch.output import Output
 from facekit.batch.tally import write_all
 from facekit.faces.ages import age_decade_of
+from facekit.faces.arrow import TableShape
 from facekit.tables.terminal import TerminalWriter
 
 READERS = {
@@ -16,7 +17,10 @@ READERS = {
     "jsonl": lambda file: pd.read_json(file, lines=True),
     "parquet": pd.read_parquet,
 }
-HEADER_LINE = "source,frame,time,track,x,y,w,h,score,smile,male,age,age_group,age_decade,error"
+HEADER_LINE = (
+    "source,frame,time,track,face,x,y,w,h,score,smile,male,age,age_group,age_decade,"
+    "image_width,image_height,error"
+)
 
 
 @pytest.fixture
@@ -33,9 +37,9 @@ def result(faces_with):
 @pytest.fixture
 def write(result):
     def run(file, results):
-        table = Output(file, result(None).schema, {})
+        table = Output(file, TableShape(result(None).schema), {})
         with table.claimed([]):
-            return table.write([], lambda *_: nullcontext(results))
+            return table.write(lambda _: nullcontext(results))
 
     return run
 
@@ -49,7 +53,7 @@ def test_every_input_has_its_rows(result, write, tmp_path, kind):
     assert (tally.photos, tally.faces, tally.failed) == (3, 2, 1)
     assert list(table) == HEADER_LINE.split(",")
     assert list(table.source) == [names[0], names[0], r"caf\xe9.jpg", "bad.jpg"]
-    assert list(table.iloc[1, 4:12]) == pytest.approx([1, 2.5, 3, 4, 0.9, 0.1, 0.2, 61])
+    assert list(table.iloc[1, 5:13]) == pytest.approx([1, 2.5, 3, 4, 0.9, 0.1, 0.2, 61])
     assert list(table.age_decade[:2]) == ["0s", "60+"]
     assert table.iloc[2:, 1:-1].isna().all(axis=None)
     assert list(table.error.fillna("")) == ["", "", "", "broken"]

@@ -2,33 +2,40 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "detect/dense/regions.hpp"
-#include "detect/dense/tune.hpp"
 #include "detect/grouping.hpp"
 #include "image/boxes.hpp"
 
 namespace facekit {
 namespace {
 
-const PyramidSpec kPyramid{.reliable_face_px = 18,
-                           .default_area_px = tune("AREA", 200'000),
-                           .least_side_px = 96,
-                           .last_side_px = 72,
-                           .step = tune("STEP", 2.5f)};
+constexpr PyramidSpec kPyramid{.reliable_face_px = 18,
+                               .default_area_px = 140'000,
+                               .least_side_px = 96,
+                               .last_side_px = 72,
+                               .step = 2.5f};
 
 // Sizes here are the root of a box's area, in the pixels that were searched.
-const float kLeastScore = tune("LEAST", 0.15f);
-const float kLeastThoroughScore = tune("THOROUGH", 0.15f);
-const float kLeastCoarseSizePx = tune("COARSE", 16);  // the level before has had a better look
+constexpr float kLeastScore = 0.13f;
+constexpr float kLeastThoroughScore = 0.11f;
+constexpr float kLeastCoarseSizePx = 16;  // the level before has had a better look
 
-const float kZoom = tune("ZOOM", 2.5f);
-const float kLeastZoom = 1.4f;  // less would see nothing new
-const float kLargestZoomedScale = tune("ZMAX", 1.5f);
-const float kTinySizePx = tune("TINY", 12);
-const float kLeastTinyScore = tune("SEED", 0.15f);
-const float kLargestZoomedSizePx = tune("ZBIG", 40);
-const float kZoomMarginPx = tune("MARGIN", 10);
+constexpr float kZoom = 2.2f;
+constexpr float kLeastZoom = 1.4f;  // less would see nothing new
+constexpr float kLargestZoomedScale = 1.5f;
+constexpr float kTinySizePx = 12;
+constexpr float kLeastTinyScore = 0.25f;
+constexpr float kLeastThoroughTinyScore = 0.18f;
+constexpr float kUnzoomedTrust = 0.8f;  // so that the zoom's box of the same face wins
+constexpr float kLargestZoomedSizePx = 40;
+constexpr float kZoomMarginPx = 10;
+
+// Faces that the first pass barely sees come in crowds. So where the zoom finds one, it goes on to
+// the faint windows nearby.
+constexpr float kLeastFaintScore = 0.02f, kSureScore = 0.7f;
+constexpr float kFaintSizePx = 6.8f, kNeighbourhoodPx = 44;
 
 float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
 float logit_of(float score) { return std::log(score / (1 - score)); }
@@ -38,6 +45,34 @@ bool is_cut(const Box& face, const Box& region, const ImageView& image) {
   return (face.x < region.x && region.x > 0) || (face.y < region.y && region.y > 0) ||
          (face.x + face.w > region.x + region.w && region.x + region.w < image.width) ||
          (face.y + face.h > region.y + region.h && region.y + region.h < image.height);
+}
+
+// The windows of a finer search about the seeds, which are in `image`'s pixels.
+std::vector<Detection> zoom_about(const SearchNetwork& network, const ImageView& image,
+                                  std::span<const Detection> seeds, float scale,
+                                  float least_score) {
+  std::vector<Box> surroundings;
+  for (const Detection& seed : seeds)
+    surroundings.push_back(grown(seed.box, kZoomMarginPx / scale));
+  const WindowScoring scoring{logit_of(least_score), [](float logit, float size_px, int) {
+                                return size_px > kLargestZoomedSizePx ? 0 : sigmoid(logit);
+                              }};
+  std::vector<Detection> windows;
+  for (const auto& [region, size] :
+       covering_regions(surroundings, image, scale, network.side_multiple)) {
+    for (const Detection& window : search_region(network, image, region, size, scoring)) {
+      if (!is_cut(window.box, region, image)) windows.push_back(window);
+    }
+  }
+  return windows;
+}
+
+// Moves out those that pass.
+std::vector<Detection> taken_from(std::vector<Detection>& faces, const auto& passes) {
+  const auto moved = std::ranges::stable_partition(faces, std::not_fn(passes));
+  std::vector<Detection> taken(moved.begin(), moved.end());
+  faces.erase(moved.begin(), moved.end());
+  return taken;
 }
 
 }  // namespace
@@ -52,8 +87,9 @@ double Proposer::first_scale(int width, int height, const DetectOptions& options
 std::vector<Detection> Proposer::candidates(const ImageView& image,
                                             const DetectOptions& options) const {
   const float least_score = options.thorough ? kLeastThoroughScore : kLeastScore;
+  const float least_tiny_score = options.thorough ? kLeastThoroughTinyScore : kLeastTinyScore;
   const WindowScoring of_pyramid{
-      logit_of(std::min(least_score, kLeastTinyScore)), [](float logit, float size_px, int level) {
+      logit_of(kLeastFaintScore), [](float logit, float size_px, int level) {
         return level > 0 && size_px < kLeastCoarseSizePx ? 0 : sigmoid(logit);
       }};
   auto windows = search_pyramid(whole_, image, plan_pyramid(image, options, kPyramid), of_pyramid);
@@ -68,23 +104,29 @@ std::vector<Detection> Proposer::candidates(const ImageView& image,
   const auto is_tiny = [&](const Detection& window) {
     return size_of(window.box) * scale < kTinySizePx;
   };
-  std::vector<Box> surroundings;
-  for (const Detection& face : group_windows(windows, image, kLeastTinyScore, least_side)) {
-    if (is_tiny(face)) surroundings.push_back(grown(face.box, kZoomMarginPx / zoomed_scale));
-  }
-  const float keep = tune("KEEP", 0);
+  std::vector<Detection> faint = taken_from(windows, [&](const Detection& window) {
+    return is_tiny(window) && window.score < least_tiny_score;
+  });
+  std::erase_if(windows, [](const Detection& window) { return window.score < kVotingScore; });
+  std::vector<Detection> seeds = group_windows(windows, image, least_tiny_score, least_side);
+  std::erase_if(seeds, std::not_fn(is_tiny));
   for (Detection& window : windows) {
-    if (is_tiny(window)) window.score *= keep;
+    if (is_tiny(window)) window.score *= kUnzoomedTrust;
   }
 
-  const WindowScoring of_zoom{logit_of(least_score), [](float logit, float size_px, int) {
-                                return size_px > kLargestZoomedSizePx ? 0 : sigmoid(logit);
-                              }};
-  for (const auto& [region, size] :
-       covering_regions(surroundings, image, zoomed_scale, zoom_.side_multiple)) {
-    for (const Detection& window : search_region(zoom_, image, region, size, of_zoom)) {
-      if (!is_cut(window.box, region, image)) windows.push_back(window);
+  while (!seeds.empty()) {
+    std::vector<Detection> found = zoom_about(zoom_, image, seeds, zoomed_scale, least_tiny_score);
+    windows.insert(windows.end(), found.begin(), found.end());
+    std::vector<Box> neighbourhoods;
+    for (const Detection& face : group_windows(std::move(found), image, kSureScore, 0)) {
+      if (size_of(face.box) * scale < kFaintSizePx)
+        neighbourhoods.push_back(grown(face.box, kNeighbourhoodPx / 2 / scale));
     }
+    const auto is_near = [&](const Detection& face) {
+      return std::ranges::any_of(neighbourhoods,
+                                 [&](const Box& near) { return shared_area(near, face.box) > 0; });
+    };
+    seeds = group_windows(taken_from(faint, is_near), image, kLeastFaintScore, least_side);
   }
   return group_windows(std::move(windows), image, least_score, least_side);
 }

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "detect/dense/tune.hpp"
 #include "image/angles.hpp"
 #include "image/boxes.hpp"
 #include "model/model_file.hpp"
@@ -15,12 +14,15 @@ namespace {
 constexpr std::size_t kCropsARun = 8;  // their maps stay in the cache
 
 // The network knows upright faces best, so one that is turned further is levelled and seen again.
-const float kMostUprightDegrees = tune("UPRIGHT", 30);
-const float kLeastSecondLookLogit = tune("SECOND", -3);
-const float kSureLogit = tune("SURE", -99);
+constexpr float kMostUprightDegrees = 30;
+constexpr float kLeastSecondLookLogit = -3;
+// A second look, from the better box, also settles many that are in doubt.
+constexpr float kSureLogit = 3;
+constexpr float kLeastUnsureLogit = -2.5f;
+constexpr float kLeastUnsureSidePx = 14;
 
 constexpr float kLargestLogSize = 1;  // of a box over its candidate's
-constexpr float kAmpleFacePx = 48;  // more pixels than this do not make a verdict surer
+constexpr float kAmpleFacePx = 40;  // more pixels than this do not make a verdict surer
 
 enum Output { kScore, kBox, kRoll, kOutputCount };
 
@@ -59,7 +61,9 @@ std::vector<Verifier::Verdict> Verifier::verify(const ImageView& image,
   std::vector<Detection> again;
   for (std::size_t i = 0; i < faces.size(); ++i) {
     const bool turned = std::abs(faces[i].roll) > kMostUprightDegrees;
-    if ((turned || faces[i].score < kSureLogit) && faces[i].score > kLeastSecondLookLogit) {
+    const bool unsure = faces[i].score > kLeastUnsureLogit && faces[i].score < kSureLogit &&
+                        longer_side(faces[i].box) >= kLeastUnsureSidePx;
+    if (unsure || (turned && faces[i].score > kLeastSecondLookLogit)) {
       places.push_back(i);
       again.push_back({faces[i].box, 0, turned ? faces[i].roll : 0});
     }

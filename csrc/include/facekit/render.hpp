@@ -21,7 +21,8 @@ struct Canvas {
 
 enum class HideStyle { blur, pixelate, solid };
 
-// A mask is the ellipse through the corners of a face's box, so its sides are this many of the box's.
+// A mask is the ellipse through the corners of a face's box, so its sides are this many of the
+// box's.
 constexpr float kMaskOverFace = 1.42f;
 
 // Each mask keeps only the means of a few cells, so a large face is hidden as well as a small one.

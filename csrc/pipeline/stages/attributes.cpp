@@ -30,7 +30,8 @@ class AttributeStage final : public Stage {
     for (const auto part : std::views::split(own_heads, ',')) {
       const std::string head(part.begin(), part.end());
       const bool is_taken_since = std::ranges::count(kNamesTakenSinceRelease, head);
-      const std::string& name = pipeline.own_attributes.emplace_back(is_taken_since ? "own_" + head : head);
+      const std::string& name =
+          pipeline.own_attributes.emplace_back(is_taken_since ? "own_" + head : head);
       if (schema.find(name))
         throw ModelError(signature.name + ": its head '" + name + "' is named like another column");
       if (!add_probability(schema, *cnn, head, name))
@@ -70,7 +71,8 @@ class AttributeStage final : public Stage {
   };
 
   // False if the CNN has no such head.
-  bool add_probability(Schema& schema, Cnn& cnn, const std::string& head_name, const std::string& name) {
+  bool add_probability(Schema& schema, Cnn& cnn, const std::string& head_name,
+                       const std::string& name) {
     const auto head = cnn.request(head_name, 1);
     if (!head) return false;
     const std::size_t column = schema.add({.name = name,

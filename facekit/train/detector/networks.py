@@ -4,18 +4,18 @@ from facekit.train.nn.network import ConvNet, Layer
 
 CELL_PX = 8
 
-# 1,100 multiply-adds a pixel.
+# 2,350 multiply-adds a pixel. With half as many, easy AP was 0.016 lower.
 SEARCH_LAYERS = (
-    Layer(32, size=4, stride=4),
-    Layer(32, stride=2),
-    Layer(32),
-    Layer(32, skip=2),
+    Layer(32, size=6, stride=4),
     Layer(48, stride=2),
     Layer(48),
-    Layer(48, skip=5),
-    Layer(48),
-    Layer(48, skip=7),
-    Layer(32, size=1, skip=4),
+    Layer(48, skip=2),
+    Layer(80, stride=2),
+    Layer(80),
+    Layer(80, skip=5),
+    Layer(80),
+    Layer(80, skip=7),
+    Layer(48, size=1, skip=4),
     Layer(32),
 )
 SEARCH_OUTPUTS = (5,)  # for each cell: score logit, centre offset (x, y) and log size (w, h)

@@ -35,15 +35,6 @@ class Photo:
     def corner_boxes(self) -> Floats:
         return from_corners(self.boxes)
 
-    def turned(self, quarter_turns: int) -> "Photo":
-        """Anticlockwise."""
-        boxes, pixels = self.boxes, self.octaves[0]
-        for _ in range(quarter_turns):
-            x, y, w, h = boxes.T
-            boxes, pixels = np.column_stack([y, pixels.shape[1] - x, h, w]), np.rot90(pixels)
-        rolls = self.rolls - 90 * quarter_turns
-        return Photo([np.ascontiguousarray(pixels)], boxes, self.sure, rolls, self.incomplete)
-
     def warped(self, transform: NDArray[np.float64], scale: float, side: int) -> Pixels:
         """The square that a (2, 3) map of the first octave fills, with the detail of that scale."""
         octave = min(max(int(-math.log2(scale) + 0.3), 0), len(self.octaves) - 1)

@@ -1,5 +1,7 @@
 """Fitting the verifier to the search network's candidates."""
 
+import zlib
+
 import numpy as np
 import safetensors.numpy
 import torch
@@ -32,7 +34,8 @@ def train_verifier(
     photos: list[Photo], search: Arrays, start: Arrays, run: Run, checkpoint: Checkpoint
 ) -> Arrays:
     """Returns the quantised network. It starts from the one in `start`, if that has one."""
-    pool = CandidatePool(photos, _core.Proposer(safetensors.numpy.save(search)), run.seed)
+    search_file = safetensors.numpy.save(search)
+    pool = CandidatePool(photos, _core.Proposer(search_file), run.seed)
     console.print(f"verifier: {pool}")
     torch.manual_seed(run.seed)
     samples = _input(pool.draw(CALIBRATION_CROPS, np.random.default_rng(run.seed)))
@@ -53,7 +56,8 @@ def train_verifier(
         return loss
 
     descent = muon(rate=2e-3 if goes_on else 3e-3, weight_decay=0.08)
-    fit(network, batch_loss, descent, run, checkpoint, "verifier")
+    # A search that was trained on makes other mistakes, so its verifier starts again.
+    fit(network, batch_loss, descent, run, checkpoint, f"verifier-{zlib.crc32(search_file):08x}")
     return quantise(network, samples, "verifier.")
 
 
