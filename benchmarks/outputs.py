@@ -47,7 +47,7 @@ def hidden(bench: Bench) -> Rows:
             masked.append(mask.mean())
         shares = {f"from {px} px": np.array(is_hidden)[sizes >= px].mean() for px in (0, 16, 32)}
         shares["masked"] = np.mean(masked)
-        rows.append({"--min-score": score} | {k: round(float(v), 3) for k, v in shares.items()})
+        rows.append({"--min-score": score} | {k: round(float(v), 4) for k, v in shares.items()})
     return rows
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from facekit.cli.job import Job
     from facekit.tables.given_faces import GivenFaces
 
-BLUR_MIN_SCORE = 0.05
+BLUR_MIN_SCORE = 0.06  # the lowest that masks no more than 15 % of a WIDER photo
 
 Folder = Annotated[
     Path, Option("--output", "-o", metavar="DIR", help="A new or empty folder, or facekit's own.")
