@@ -23,6 +23,7 @@ from benchmarks.head import gaze, kinematics
 from benchmarks.interfaces import interfaces, peak, start_up
 from benchmarks.learners import crf, svm
 from benchmarks.memory import memory
+from benchmarks.outputs import blur_speed, crops, hidden, hidden_in_video
 from benchmarks.pipeline import pipeline, scaling
 from benchmarks.templates import templates
 from benchmarks.video import video
@@ -34,6 +35,7 @@ BENCHMARKS = {
         *(detection, pipeline, scaling, interfaces, peak, start_up, video, writers),
         *(cascades, classic_speed, templates, descriptors, svm, crf, kinematics, gaze),
         *(cluster, cuda, memory, accuracy, cmu, landmarks, roll),
+        *(hidden, hidden_in_video, blur_speed, crops),
     )
 }
 
