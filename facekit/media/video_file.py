@@ -22,6 +22,7 @@ JOIN_SECONDS = 0.2  # before a join, in which the demuxer takes whole packets fo
 # An MPEG program stream lists no streams. FFmpeg holds in memory all that it reads to find them.
 PROGRAM_STREAM_START = b"\0\0\1\xba"
 LONG_PROBE = {"probesize": str(64 << 20), "analyzeduration": str(3600 * av.time_base)}
+LATE_STREAM = "a stream starts too late to be copied, and may be sound; remux it as .mkv"
 
 
 class VideoFile:
@@ -41,6 +42,9 @@ class VideoFile:
             ) from None
         try:
             self.stream = self._video_stream()
+            sounds = (sound.codec_context for sound in self.container.streams.audio)
+            if finds_late_sound and any(sound and not sound.sample_rate for sound in sounds):
+                raise ImageError(LATE_STREAM)
         except ImageError:
             self.close()
             raise
@@ -79,7 +83,8 @@ class VideoFile:
         try:
             yield from self.container.demux()
         except IndexError:  # PyAV's, at the very end, if a stream began in mid-file
-            return
+            if self.sound is not None:
+                raise ImageError(LATE_STREAM) from None
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         """Goes on past a bad packet. A cut file ends quietly, so its length is checked."""

@@ -154,6 +154,14 @@ def test_sound_that_starts_late_is_copied(facekit):
     assert sound_of("out/a.mpg")[0] == sound_of("a.mpg")[0]
 
 
+def test_sound_that_starts_past_the_probe_fails_the_file(facekit, monkeypatch):
+    monkeypatch.setattr("facekit.media.video_file.LONG_PROBE", {})
+    noise = np.random.default_rng(0).integers(0, 255, (300, 32, 32, 3), np.uint8)
+    film("a.mpg", noise, "mpeg2video", "mp2", silent=280)
+    assert "starts too late" in facekit("blur", "a.mpg", "-o", "out", status=1)
+    assert not Path("out/a.mpg").exists()
+
+
 def test_a_transport_stream_with_a_hole_fails(facekit, portrait):
     film("a.ts", [np.roll(portrait, n, axis=1) for n in range(25)])
     content = Path("a.ts").read_bytes()
