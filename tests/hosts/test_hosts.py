@@ -74,7 +74,8 @@ def expected_of(prefix, results):
     """x to age of each face, as a host with or without ONNX Runtime gets them."""
     has_cnn = "ONNX_RUNTIME TRUE" in next(prefix.rglob("facekitConfig.cmake")).read_text()
     analyzer = Analyzer(tasks="attributes", device="cpu", age_model="cnn" if has_cnn else "svm")
-    values = np.concatenate([faces.values[:, :8] for faces in results(analyzer)])
+    names = ["x", "y", "w", "h", "score", "smile", "male", "age"]
+    values = np.concatenate([faces.to_pandas()[names] for faces in results(analyzer)])
     values[:, 5:7] *= 1 if has_cnn else np.nan
     return values
 

@@ -7,15 +7,21 @@
 
 using namespace facekit;
 
-TEST_CASE("a mask hides its face from the detector, and leaves the corners") {
-  const ImageView original = portrait();
-  const Analyzer analyzer = load_analyzer({.attributes = false, .geometry = false});
-  const Box face = analyzer.analyze(original).at(0).detection.box;
+TEST_CASE("what a mask leaves depends only on its cells' means") {
+  // Stripes across and stripes down have the same mean in each cell of this mask, 96 pixels wide.
+  const float side = 95.5f / kMaskOverFace;
+  const Box face{75 - side / 2, 75 - side / 2, side, side};
   for (const HideStyle style : {HideStyle::blur, HideStyle::pixelate, HideStyle::solid}) {
-    std::vector<std::uint8_t> pixels(original.pixels, original.pixels + 150 * 450);
-    hide_faces({pixels.data(), 150, 150, 450}, {&face, 1}, style);
-    CHECK(std::equal(pixels.end() - 30, pixels.end(), original.pixels + 150 * 450 - 30));
-    CHECK(analyzer.analyze({pixels.data(), 150, 150, 450}).empty());
+    for (const int period : {1, 150}) {
+      std::vector<std::uint8_t> grey(150 * 150);
+      for (int i = 0; i < 150 * 150; ++i) grey[i] = i / period % 2 * 200;
+      const auto original = grey;
+      hide_faces({grey.data(), 150, 150, 150, 1}, {&face, 1}, style);
+      for (int y = 42; y < 108; ++y)
+        CHECK(std::count(&grey[y * 150 + 42], &grey[y * 150 + 108],
+                         style == HideStyle::solid ? 0 : 100) == 66);
+      CHECK(std::equal(&grey[0], &grey[26 * 150], original.begin()));
+    }
   }
   CHECK_THROWS_AS(hide_faces({nullptr, 150, 150, 450}, {&face, 1}), std::invalid_argument);
 }
